@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// Python arguments to C++ values, with errors that name the argument.
+#pragma once
+
+#include <gnuradio/gr_complex.h>
+#include <pybind11/complex.h>
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace gr::correntropy::bindings {
+
+namespace py = pybind11;
+
+/// For calls that take the block's lock, which a streaming thread may hold.
+using without_gil = py::call_guard<py::gil_scoped_release>;
+
+template <class T>
+using array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+
+template <class T>
+inline constexpr const char* suffix = std::is_same_v<T, float> ? "_ff" : "_cc";
+
+[[noreturn]] inline void wrong_type(const char* name, const char* allowed, py::handle got) {
+    throw py::type_error(std::string(name) + " must be " + allowed + ", got " +
+                         Py_TYPE(got.ptr())->tp_name);
+}
+
+/// Casts one argument; `allowed` reads like "an integer".
+template <class Value>
+Value argument(const char* name, const char* allowed, py::handle value) {
+    try {
+        if (!value.is_none()) {
+            return value.cast<Value>();
+        }
+    } catch (const py::cast_error&) {
+        if (std::is_integral_v<Value> && py::isinstance<py::int_>(value)) {
+            throw py::value_error(std::string(name) + " is out of range, got " +
+                                  std::string(py::str(value)));
+        }
+    }
+    wrong_type(name, allowed, value);
+}
+
+inline int integer(const char* name, py::handle value) {
+    return argument<int>(name, "an integer", value);
+}
+
+/// A one-dimensional array of T, copied only if its type or layout differs.
+template <class T>
+array<T> samples(const char* name, py::handle value) {
+    const py::array given = py::array::ensure(value);
+    const char kind = given ? given.dtype().kind() : 'O';
+    if (kind != 'f' && kind != 'c' && kind != 'i' && kind != 'u') {
+        wrong_type(name, "an array of numbers", value);
+    }
+    if (kind == 'c' && std::is_same_v<T, float>) {
+        throw py::type_error(std::string(name) +
+                             " must be real on a float block; use the _cc block");
+    }
+    if (given.ndim() != 1) {
+        throw py::value_error(std::string(name) + " must be one-dimensional, got " +
+                              std::to_string(given.ndim()) + " dimensions");
+    }
+    return array<T>(given);
+}
+
+template <class T>
+std::vector<T> sample_vector(const char* name, py::handle value) {
+    const array<T> all = samples<T>(name, value);
+    return {all.data(), all.data() + all.size()};
+}
+
+template <class T>
+array<T> to_array(const std::vector<T>& values) {
+    return array<T>(py::ssize_t(values.size()), values.data());
+}
+
+/// The points of a name, a digital.constellation or an array.
+std::vector<gr_complex> points_of(py::handle constellation);
+
+} // namespace gr::correntropy::bindings

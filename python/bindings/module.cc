@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "convert.h"
+
+#include <gnuradio/correntropy/constellations.h>
+#include <gnuradio/correntropy/simd.h>
+
+#include <algorithm>
+
+namespace gr::correntropy::bindings {
+
+std::vector<gr_complex> points_of(py::handle constellation) {
+    if (py::isinstance<py::str>(constellation)) {
+        return constellation_points(constellation.cast<std::string>());
+    }
+    if (py::hasattr(constellation, "points")) {
+        return sample_vector<gr_complex>("constellation", constellation.attr("points")());
+    }
+    if (!py::isinstance<py::sequence>(constellation)) {
+        wrong_type("constellation", "a name, a digital.constellation or a list of points",
+                   constellation);
+    }
+    return sample_vector<gr_complex>("constellation", constellation);
+}
+
+namespace {
+
+py::object points_as_array(py::handle constellation) {
+    const std::vector<gr_complex> points = points_of(constellation);
+    const bool real =
+        std::all_of(points.begin(), points.end(), [](gr_complex a) { return a.imag() == 0; });
+    py::object all = to_array(points);
+    return real ? all.attr("real").attr("copy")() : all;
+}
+
+void bind_functions(py::module_& module) {
+    module.def("constellation_points", &points_as_array, py::arg("constellation"),
+               "The points of a name, digital.constellation or array: float32 if all are real, "
+               "else complex64.");
+    module.def("constellation_names", &constellation_names,
+               "The names that a constellation argument accepts.");
+    module.def("simd_targets", &simd_targets,
+               "The instruction sets that both this build and this processor have, best first.");
+    module.def("simd_target", &simd_target, "The instruction set that new blocks will use.");
+    module.def("set_simd_target", &set_simd_target, py::arg("name"),
+               "Makes blocks created from now on use one of simd_targets().");
+}
+
+} // namespace
+} // namespace gr::correntropy::bindings
+
+PYBIND11_MODULE(_native, module) {
+    using namespace gr::correntropy::bindings;
+    // Registers the base classes of our blocks.
+    py::module_::import("gnuradio.gr");
+
+    module.attr("__version__") = CORRENTROPY_VERSION;
+    module.attr("pybind11_version") = PYBIND11_TOSTRING(PYBIND11_VERSION_MAJOR) "." //
+        PYBIND11_TOSTRING(PYBIND11_VERSION_MINOR) "." PYBIND11_TOSTRING(PYBIND11_VERSION_PATCH);
+    bind_functions(module);
+}

@@ -1,0 +1,3 @@
+"""Adaptive filters and blind equalizers that keep working in impulsive noise."""
+
+from ._native import *  # noqa: F403
