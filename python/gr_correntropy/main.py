@@ -1,0 +1,133 @@
+"""Arguments, and the turning of failures into messages and exit statuses."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import math
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from .errors import CommandError
+
+FORMATS = ("cf32", "f32", "cs16", "s16", "cs8", "cu8", "wav", "npy", "sigmf")
+BLIND_RULES = ("scip", "cip", "cma", "mscd")
+DECISION_RULES = (
+    *("mccc_vc", "mccc", "mckrsl", "mccc_vc_nlms", "mccc_vc_rls"),
+    *("lms", "nlms", "rls"),
+)
+EXPERIMENTS = ("scip", "mccc-vc", "impulses")
+
+
+def rate(text: str) -> float:
+    """Parse a rate such as 48000, 2.4e6, 9.6k or 2M."""
+    factor = {"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}.get(text[-1:])
+    value = float(text[:-1]) * factor if factor else float(text)
+    if not 0 < value < math.inf:
+        raise argparse.ArgumentTypeError(f"a rate must be finite and above 0, not {text}")
+    return value
+
+
+def count(text: str) -> int:
+    """Parse a whole number from 1 to a million."""
+    if not 1 <= int(text) <= 1_000_000:
+        raise argparse.ArgumentTypeError(f"must be from 1 to 1000000, not {text}")
+    return int(text)
+
+
+def _add_equalize(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("input", metavar="IN", help="the capture, or - for standard input")
+    add("output", metavar="OUT", help="the soft symbols, or - for standard output")
+    add("-c", "--constellation", required=True, help="such as bpsk, 4pam, qpsk, 8psk or 16qam")
+
+    add = parser.add_argument_group("files").add_argument
+    add("-f", "--format", choices=FORMATS, type=str.lower, help="of IN (default: its extension)")
+    add(
+        "--output-format",
+        choices=FORMATS,
+        type=str.lower,
+        help="of OUT (default: its extension, else cf32 or f32)",
+    )
+
+    add = parser.add_argument_group("oversampled captures").add_argument
+    add(
+        "--symbol-rate",
+        type=rate,
+        help="symbols a second: adds impulse blanker, matched filter and symbol sync",
+    )
+    add("--sample-rate", type=rate, help="samples a second (default: as WAV or SigMF states)")
+    add("--rolloff", type=float, help="of the root-raised-cosine matched filter (default: 0.35)")
+
+    add = parser.add_argument_group("equalizer").add_argument
+    add("--sps", type=count, help="samples a symbol, if IN is already on the symbol clock")
+    add("--taps", type=count, help="equalizer length in samples (default: the block's own)")
+    add("--keep-impulses", action="store_true", help="turn impulse removal off")
+    add(
+        "--rule",
+        choices=BLIND_RULES + DECISION_RULES,
+        type=lambda name: name.lower().replace("-", "_"),
+        metavar="RULE",
+        help="run one rule in place of auto_equalizer: %(choices)s",
+    )
+
+    add = parser.add_argument_group("report").add_argument
+    add("--json", action="store_true", help="print the figures as JSON")
+    add(
+        "--plot",
+        nargs="?",
+        const="",
+        metavar="FILE",
+        help="draw before and after in FILE (default: OUT with the extension .png)",
+    )
+
+
+def _add_experiments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help=f"{', '.join(EXPERIMENTS)} (default: all)")
+    add("-o", "--output", type=Path, default=Path("results"), help="folder (default: results)")
+    add("--trials", type=count, default=20, help="runs behind each figure (default: 20)")
+
+
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print("gr_correntropy", importlib.import_module("gnuradio.correntropy").__version__)
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="gr_correntropy", description="Equalizers for GNU Radio that withstand impulses."
+    )
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary)
+
+    _add_equalize(command("equalize", "Turn a capture into clean soft symbols."))
+    _add_experiments(command("experiments", "Run the papers' experiments: plots and a table."))
+    command("doctor", "Check the installation and print the fix for what is wrong.")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status."""
+    # Being told to stop unwinds like Ctrl-C, so that no half-written file stays behind.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        arguments = _parser().parse_args(argv)
+        return int(importlib.import_module(f".{arguments.command}", __package__).run(arguments))
+    except CommandError as error:
+        message = str(error)
+    except ImportError as error:
+        message = f"{error}. Run `gr_correntropy doctor` for the fix."
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except KeyboardInterrupt:
+        print("gr_correntropy: interrupted", file=sys.stderr)
+        return 130
+    print(f"gr_correntropy: error: {message}", file=sys.stderr)
+    return 1
