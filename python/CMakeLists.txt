@@ -1,4 +1,4 @@
-find_package(pybind11 REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/Pybind11.cmake)
 
 pybind11_add_module(_native NO_EXTRAS
     bindings/module.cc
@@ -17,3 +17,5 @@ list(REMOVE_ITEM entries __pycache__)
 foreach(entry ${entries})
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/correntropy/${entry} ${stage}/${entry} SYMBOLIC)
 endforeach()
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/gr_correntropy
+    ${CMAKE_CURRENT_BINARY_DIR}/gr_correntropy SYMBOLIC)
