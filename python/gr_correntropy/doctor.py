@@ -10,12 +10,22 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 _BLOCK_FILE = "correntropy_auto_equalizer.block.yml"
+_PROBE_FLOWGRAPH = """\
+options: {parameters: {id: probe, generate_options: no_gui}, states: {}}
+blocks:
+- {name: source, id: blocks_null_source, parameters: {}, states: {}}
+- {name: equalizer, id: correntropy_auto_equalizer, parameters: {}, states: {}}
+- {name: sink, id: blocks_null_sink, parameters: {}, states: {}}
+connections: [[source, '0', equalizer, '0'], [equalizer, '0', sink, '0']]
+metadata: {file_format: 1}
+"""
 _REBUILD = "rebuild gr-correntropy in an empty build folder and install it again"
 _IN_VENV = sys.prefix != sys.base_prefix
 _IN_CONDA = Path(sys.prefix, "conda-meta").is_dir()
@@ -104,14 +114,12 @@ def _check_grc(module_folder: Path) -> Iterator[Finding]:
     if not python:
         yield Finding("GRC", "not installed", "install GNU Radio Companion", is_optional=True)
         return
-    list_folders = (
-        "from gnuradio import gr; from gnuradio.grc.core.Config import Config;"
-        "print(*Config('', prefs=gr.prefs()).block_paths, sep='\\n')"
-    )
-    searched = (_output_of(*python, "-c", list_folders) or "").splitlines()
-    found = [folder for folder in searched if Path(folder, _BLOCK_FILE).exists()]
-    if found:
-        yield Finding("GRC blocks", found[0])
+    with tempfile.TemporaryDirectory() as folder:
+        probe = Path(folder, "probe.grc")
+        probe.write_text(_PROBE_FLOWGRAPH, encoding="utf-8")
+        compiles = _output_of("grcc", "-o", folder, str(probe)) is not None
+    if compiles:
+        yield Finding("GRC blocks", "a flowgraph that uses them compiles")
     else:
         candidates = (prefix / "share/gnuradio/grc/blocks" for prefix in module_folder.parents)
         ours = next((folder for folder in candidates if (folder / _BLOCK_FILE).exists()), None)

@@ -13,10 +13,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
-
 from gnuradio import correntropy
 from gnuradio.correntropy.scoring import Array
+from tqdm import tqdm
 
 from . import front_end
 from .errors import CommandError

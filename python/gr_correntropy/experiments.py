@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from tqdm import tqdm
-
 from gnuradio.correntropy.experiments import SUITES, Row, markdown_table
+from tqdm import tqdm
 
 from .errors import CommandError
 from .writing import replacing

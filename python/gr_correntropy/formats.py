@@ -7,7 +7,6 @@ from pathlib import Path
 from types import ModuleType
 
 import numpy as np
-
 from gnuradio.correntropy.scoring import Array
 
 from .errors import CommandError

@@ -7,10 +7,8 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 
 import numpy as np
-from gnuradio import digital
+from gnuradio import correntropy, digital
 from gnuradio import filter as filters
-
-from gnuradio import correntropy
 from gnuradio.correntropy.scoring import Array
 
 from .errors import CommandError
@@ -99,7 +97,9 @@ class FrontEnd:
                         yield leveller.restore(samples[:inside], positions[:inside])
 
     def _blank(self, chunks: Iterable[Array]) -> Iterator[Array]:
-        make = correntropy.impulse_blanker_cc if self._is_complex else correntropy.impulse_blanker_ff
+        make = (
+            correntropy.impulse_blanker_cc if self._is_complex else correntropy.impulse_blanker_ff
+        )
         blanker = make()
 
         def blanked() -> Iterator[Array]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 import importlib
 import math
+import os
 import signal
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 from .errors import CommandError
@@ -113,12 +113,19 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def _keep_logs_off_standard_output() -> None:
+    """GNU Radio logs to descriptor 1, which would corrupt piped symbols and JSON."""
+    sys.stdout = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)
+
+
+def main() -> int:
     """Run the command and return its exit status."""
     # Being told to stop unwinds like Ctrl-C, so that no half-written file stays behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _keep_logs_off_standard_output()
     try:
-        arguments = _parser().parse_args(argv)
+        arguments = _parser().parse_args()
         return int(importlib.import_module(f".{arguments.command}", __package__).run(arguments))
     except CommandError as error:
         message = str(error)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-
 from gnuradio.correntropy.scoring import Array
 
 from .streaming import followed_by_zeros, in_multiples, without_first
@@ -60,7 +59,9 @@ class Monitor:
 
     def _run(self, chunks: Iterable[Array], delay: int) -> Iterator[Array]:
         processed = 0
-        for chunk in followed_by_zeros(in_multiples(chunks, self.sps), delay * self.sps, self._dtype):
+        for chunk in followed_by_zeros(
+            in_multiples(chunks, self.sps), delay * self.sps, self._dtype
+        ):
             rest = chunk
             while len(rest):
                 room = (self._interval - processed % self._interval) * self.sps

@@ -5,10 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from gnuradio.correntropy.scoring import Array, decibels
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
-
-from gnuradio.correntropy.scoring import Array, decibels
 
 from .monitor import Monitor
 

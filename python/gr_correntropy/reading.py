@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-
 from gnuradio.correntropy.scoring import Array
 
 from .errors import CommandError, warn

@@ -6,14 +6,13 @@ import itertools
 import queue
 import threading
 from collections import deque
-from concurrent.futures import Future, ThreadPoolExecutor
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from gnuradio import gr
-
-from gnuradio.correntropy.blocks.base import StreamBlock
+from gnuradio.correntropy.blocks.base import BUFFER_ITEMS, StreamBlock
 from gnuradio.correntropy.scoring import Array
 
 _CHUNKS_AHEAD = 4
@@ -119,9 +118,9 @@ def through_block(
     `dtypes` are the outputs' types; the input has the first of them.
     """
     top, inlet, outlet = gr.top_block(), _Inlet(dtypes[0]), _Outlet(dtypes)
-    block.set_min_output_buffer(1 << 16)
     top.connect(inlet, block)
     for port in range(len(dtypes)):
+        block.set_min_output_buffer(port, BUFFER_ITEMS)
         top.connect((block, port), (outlet, port))
     top.start()
     try:

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-
 from gnuradio.correntropy.scoring import Array
 
 from .errors import CommandError
@@ -95,7 +94,9 @@ class Output:
     def _raw(self, file_format: str) -> Iterator[Write]:
         raw = RAW_FORMATS[file_format]
         if self.is_complex and not raw.is_complex:
-            raise CommandError(f"the symbols are complex, which {file_format} cannot hold: use cf32")
+            raise CommandError(
+                f"the symbols are complex, which {file_format} cannot hold: use cf32"
+            )
         with self._binary_file(Path(self.name)) as file:
             yield lambda symbols: file.write(raw.encode(symbols, self.peak).data)
 

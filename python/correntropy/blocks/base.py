@@ -10,12 +10,14 @@ import numpy as np
 from gnuradio import gr
 from numpy.typing import ArrayLike, DTypeLike
 
+from .._native import constellation_points
 from ..scoring import Array
 
-_LARGEST_SAMPLE = 1e15
+_MAX_POINTS = 4096
+_LARGEST_SAMPLE = 1e15  # As in the C++ blocks.
 _SMALLEST_SAMPLE = 1e-30
 # Each call of work() costs tens of microseconds in Python, so calls must be long.
-_BUFFER_ITEMS = 1 << 16
+BUFFER_ITEMS = 1 << 16
 
 
 def checked_integer(name: str, value: object, low: int, high: int) -> int:
@@ -25,6 +27,16 @@ def checked_integer(name: str, value: object, low: int, high: int) -> int:
     if not low <= int(value) <= high:
         raise ValueError(f"{name} must be from {low} to {high}, not {value}")
     return int(value)
+
+
+def checked_points(constellation: Any) -> Array:
+    """Return a constellation's points, if a link can be made of them."""
+    points = constellation_points(constellation)
+    if not 2 <= len(points) <= _MAX_POINTS:
+        raise ValueError(f"constellation must have 2 to {_MAX_POINTS} points, not {len(points)}")
+    if not np.all(np.abs(points) < _LARGEST_SAMPLE) or len(np.unique(points)) < len(points):
+        raise ValueError("constellation must have finite points that all differ")
+    return points
 
 
 def stream_type(dtype: DTypeLike | None, values: Array, name: str) -> np.dtype[Any]:
@@ -81,4 +93,5 @@ class StreamBlock(StaysAlive, gr.sync_block):
     def __init__(self, in_sig: Any, out_sig: Any) -> None:
         gr.sync_block.__init__(self, type(self).__name__, in_sig, out_sig)
         self._lock = threading.Lock()
-        self.set_min_output_buffer(_BUFFER_ITEMS)
+        for port, _ in enumerate(self.out_sig()):
+            self.set_min_output_buffer(port, BUFFER_ITEMS)

@@ -8,9 +8,15 @@ import numpy as np
 from gnuradio import gr
 from numpy.typing import ArrayLike, DTypeLike
 
-from .._native import constellation_points
 from ..scoring import Array, align, decibels, decide, mean_power, nearest_rotation, symmetries
-from .base import StreamBlock, as_stream, checked_integer, erase_bad_samples, stream_type
+from .base import (
+    StreamBlock,
+    as_stream,
+    checked_integer,
+    checked_points,
+    erase_bad_samples,
+    stream_type,
+)
 
 _SYMBOLS_IN_CACHE = 1 << 15
 _MEDIAN_SAMPLES = 128
@@ -46,7 +52,7 @@ class link_meter(StreamBlock):
         max_delay: int = 1024,
         dtype: DTypeLike | None = None,
     ) -> None:
-        points = constellation_points(constellation)
+        points = checked_points(constellation)
         stream = stream_type(dtype, points, "constellation")
         outputs = gr.py_io_signature(0, len(Readings._fields), [np.float32])
         super().__init__([stream, stream], outputs)

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .._native import constellation_points
 from ..scoring import Array
-from .base import StreamBlock, checked_integer, stream_type
+from .base import StreamBlock, checked_integer, checked_points, stream_type
 
 _MAX_SYMBOLS_A_CALL = 1 << 30
 
@@ -23,7 +22,7 @@ class symbol_source(StreamBlock):
     def __init__(
         self, constellation: Any = "4pam", seed: int = 0, dtype: DTypeLike | None = None
     ) -> None:
-        points = constellation_points(constellation)
+        points = checked_points(constellation)
         stream = stream_type(dtype, points, "constellation")
         super().__init__(None, [stream])
         self._points = points.astype(stream)

@@ -62,7 +62,9 @@ def impulse_removal(trials: int) -> Outcome:
     for name, marker in zip(middle, "sD^vo", strict=True):
         # A point with no errors has no place on a logarithmic axis.
         for axes, swept, points in (left, _SNRS_DB, by_snr), (right, _IMPULSE_RATES, by_rate):
-            axes.plot(swept, [rates[at][name] or np.nan for at in points], marker=marker, label=name)
+            axes.plot(
+                swept, [rates[at][name] or np.nan for at in points], marker=marker, label=name
+            )
     left.set(xlabel=f"SNR (dB), with impulses on {IMPULSE_RATE:.0%} of samples", yscale="log")
     left.set(ylabel="Symbol error rate")
     right.set(xlabel=f"Share of samples hit, at {SNR_DB} dB SNR", xscale="log")
