@@ -92,6 +92,6 @@ class StreamBlock(StaysAlive, gr.sync_block):
 
     def __init__(self, in_sig: Any, out_sig: Any) -> None:
         gr.sync_block.__init__(self, type(self).__name__, in_sig, out_sig)
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         for port, _ in enumerate(self.out_sig()):
             self.set_min_output_buffer(port, BUFFER_ITEMS)

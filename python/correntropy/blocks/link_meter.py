@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
+import pmt
 from gnuradio import gr
 from numpy.typing import ArrayLike, DTypeLike
 
@@ -24,6 +25,7 @@ _MEDIAN_SAMPLES = 128
 _MEDIAN_TO_MEAN = {"f": 0.4549, "c": 0.6931}
 # Above this share of wrong symbols in a window, delay and rotation are looked for again.
 _LOST_SER = 0.35
+_STATUS = pmt.intern("status")
 
 
 class Readings(NamedTuple):
@@ -40,9 +42,10 @@ class link_meter(StreamBlock):
     """Compares input 0, the received symbols, with input 1, the sent ones.
 
     It finds the delay (up to `max_delay` symbols) and the constellation's rotation by itself. The
-    optional float outputs are the `Readings` of the last whole `window` of symbols. `ser()`,
-    `mer()` and `mse()` cover every window since `reset()`, or since delay or rotation last changed.
-    The inputs are float or complex as `dtype` says, or else as the constellation is.
+    optional float outputs are the `Readings` of the last whole `window` of symbols, and the
+    `status` port publishes each window's as a dict, with its `offset`. `ser()`, `mer()` and `mse()`
+    cover every window since `restart_count()`, or since delay or rotation last changed. The
+    inputs are float or complex as `dtype` says, or else as the constellation is.
     """
 
     def __init__(
@@ -56,6 +59,7 @@ class link_meter(StreamBlock):
         stream = stream_type(dtype, points, "constellation")
         outputs = gr.py_io_signature(0, len(Readings._fields), [np.float32])
         super().__init__([stream, stream], outputs)
+        self.message_port_register_out(_STATUS)
         self.set_tag_propagation_policy(gr.TPP_DONT)
         self._window = checked_integer("window", window, 100, 1_000_000)
         self._max_delay = checked_integer("max_delay", max_delay, 0, 1_000_000)
@@ -74,8 +78,13 @@ class link_meter(StreamBlock):
             self._sent[:] = 0
             self._pending = self._position = self._erased = self._link_delay = 0
             self._rotation = self._rotations[0]
-            self._errors, self._symbols, self._error_energy = 0, 0, 0.0
+            self.restart_count()
             self._latest = self._readings(np.ones(1), *np.full((2, 1), self._power))[:, 0]
+
+    def restart_count(self) -> None:
+        """Make `ser()`, `mer()` and `mse()` cover only what follows. The alignment stays."""
+        with self._lock:
+            self._errors, self._symbols, self._error_energy = 0, 0, 0.0
 
     def ser(self) -> float:
         """Return the symbol error rate, or NaN before the first whole window."""
@@ -147,10 +156,19 @@ class link_meter(StreamBlock):
             output[:] = np.repeat(values, lengths)
 
         if windows:
+            self._publish(held[:, 1:])
             used, kept = windows * self._window, self._max_delay + self._pending
             self._received[: self._pending] = self._received[used:end]
             self._sent[:kept] = self._sent[used : used + kept]
             self._position += used
+
+    def _publish(self, readings: Array) -> None:
+        if pmt.is_null(self.message_subscribers(_STATUS)):
+            return
+        for count, values in enumerate(readings.T.tolist(), 1):
+            status = Readings(*values)._asdict()
+            status["offset"] = self._position + count * self._window
+            self.message_port_pub(_STATUS, pmt.to_pmt(status))
 
     def _measure_windows(self, count: int) -> list[Array]:
         """Return the stored windows' readings: in one batch, unless the alignment is lost."""
@@ -208,7 +226,7 @@ class link_meter(StreamBlock):
         if not convincing or found == (self._link_delay, self._rotation):
             return False
         self._link_delay, self._rotation = found
-        self._errors, self._symbols, self._error_energy = 0, 0, 0.0
+        self.restart_count()
         return True
 
     def _readings(self, ser: Array, mse: Array, quiet_mse: Array) -> Array:

@@ -1,0 +1,161 @@
+id: correntropy_adaptive_filter
+label: Adaptive Filter (MCCC-VC/LMS/RLS)
+category: '[Correntropy]'
+flags: [python]
+
+parameters:
+-   id: type
+    label: Type
+    dtype: enum
+    default: cc
+    options: [cc, ff]
+    option_labels: [Complex, Float]
+    option_attributes:
+        stream: [complex, float]
+    hide: part
+-   id: rule
+    label: Rule
+    dtype: enum
+    default: mccc_vc_nlms
+    options: [mccc_vc_nlms, mccc_vc_rls, mccc_vc, mccc, mckrsl, lms, nlms, rls]
+    option_labels: [MCCC-VC NLMS, MCCC-VC RLS, MCCC-VC, MCCC, MCKRSL, LMS, NLMS, RLS]
+    option_attributes:
+        # The arguments of each option's function, in order.
+        fields:
+        - step_size
+        - forgetting
+        - step_size kernel_width width_step window centre
+        - step_size kernel_width
+        - step_size kernel_width risk
+        - step_size
+        - step_size
+        - forgetting
+-   id: step_size
+    label: Step Size
+    dtype: raw
+    default: 'None'
+    hide: ${ 'none' if 'step_size' in rule.fields.split() else 'all' }
+    options: ['None']
+    option_labels: [Automatic]
+-   id: kernel_width
+    label: Kernel Width
+    dtype: raw
+    default: 'None'
+    hide: ${ 'none' if 'kernel_width' in rule.fields.split() else 'all' }
+    options: ['None']
+    option_labels: [Automatic]
+-   id: width_step
+    label: Width Step
+    dtype: raw
+    default: 'None'
+    hide: ${ 'none' if 'width_step' in rule.fields.split() else 'all' }
+    options: ['None']
+    option_labels: [Automatic]
+-   id: window
+    label: Window
+    dtype: raw
+    default: 'None'
+    hide: ${ 'none' if 'window' in rule.fields.split() else 'all' }
+    options: ['None']
+    option_labels: [Automatic]
+-   id: risk
+    label: Risk
+    dtype: raw
+    default: 'None'
+    hide: ${ 'none' if 'risk' in rule.fields.split() else 'all' }
+    options: ['None']
+    option_labels: [Automatic]
+-   id: forgetting
+    label: Forgetting
+    dtype: raw
+    default: 'None'
+    hide: ${ 'none' if 'forgetting' in rule.fields.split() else 'all' }
+    options: ['None']
+    option_labels: [Automatic]
+-   id: centre
+    label: Centre
+    dtype: enum
+    options: ['"median"', '"mean"']
+    option_labels: [Median, Mean]
+    hide: ${ 'none' if 'centre' in rule.fields.split() else 'all' }
+-   id: num_taps
+    label: Taps
+    dtype: int
+    default: '16'
+-   id: update_every
+    label: Update Every
+    dtype: int
+    default: '1'
+    hide: ${ 'none' if update_every > 1 else 'part' }
+-   id: frozen
+    label: Freeze
+    dtype: bool
+    default: 'False'
+    options: ['True', 'False']
+    option_labels: ['Yes', 'No']
+    hide: ${ 'none' if frozen else 'part' }
+-   id: status_interval
+    label: Status Interval
+    dtype: int
+    default: '10000'
+    hide: part
+
+inputs:
+-   label: x
+    domain: stream
+    dtype: ${ type.stream }
+-   label: d
+    domain: stream
+    dtype: ${ type.stream }
+-   id: cmd
+    domain: message
+    optional: true
+
+outputs:
+-   label: y
+    domain: stream
+    dtype: ${ type.stream }
+-   label: e
+    domain: stream
+    dtype: ${ type.stream }
+    optional: true
+-   id: status
+    domain: message
+    optional: true
+
+asserts:
+- ${ step_size is None or step_size > 0 }
+- ${ kernel_width is None or kernel_width > 0 }
+- ${ width_step is None or width_step >= 0 }
+- ${ window is None or window >= 1 }
+- ${ risk is None or risk > 0 }
+- ${ forgetting is None or 0 < forgetting <= 1 }
+- ${ 1 <= num_taps <= (512 if rule.endswith('rls') else 4096) }
+- ${ 1 <= update_every <= 1024 }
+- ${ status_interval >= 0 }
+
+templates:
+    imports: from gnuradio import correntropy
+    make: |-
+        correntropy.adaptive_filter_${type}(
+            ${num_taps},
+            rule=correntropy.${rule}(${', '.join(context[name] or 'None' for name in rule.fields.split())}),
+            update_every=${update_every})
+        self.${id}.freeze(${frozen})
+        self.${id}.set_status_interval(${status_interval})
+    callbacks:
+    - set_rule(correntropy.${rule}(${', '.join(context[name] or 'None' for name in rule.fields.split())}))
+    - freeze(${frozen})
+    - set_status_interval(${status_interval})
+
+documentation: |-
+    Filters x so that it matches the desired signal d. y is the estimate and e is d - y. Use it to identify a system, or to cancel an echo or interference. To use e alone, connect y to a Null Sink.
+
+    Rule: MCCC-VC NLMS and MCCC-VC RLS work at any signal scale, and ignore impulses and a DC offset in d.
+    Automatic (None) derives a rule's parameter from the other settings. Changing one while running keeps the taps.
+    Update Every: holds the taps for this many outputs, which is faster.
+
+    cmd takes a dict or a pair with freeze, reset, taps, status_interval, or a parameter of the rule.
+    status publishes taps, MER and lock state every Status Interval outputs (0 is off). A Status Display plots them.
+
+file_format: 1

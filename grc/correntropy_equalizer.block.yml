@@ -1,0 +1,218 @@
+id: correntropy_equalizer
+label: Equalizer (SCIP/CIP/CMA/MSCD/MCCC)
+category: '[Correntropy]'
+flags: [python]
+
+parameters:
+-   id: type
+    label: Type
+    dtype: enum
+    default: cc
+    options: [cc, ff]
+    option_labels: [Complex, Float]
+    option_attributes:
+        stream: [complex, float]
+    hide: part
+-   id: constellation
+    label: Constellation
+    dtype: raw
+    default: '"qpsk"'
+    options: ['"bpsk"', '"4pam"', '"8pam"', '"16pam"', '"qpsk"', '"8psk"', '"16psk"', '"16qam"',
+        '"32qam"', '"64qam"', '"128qam"', '"256qam"', '"16apsk"', '"32apsk"']
+    option_labels: [BPSK, 4-PAM, 8-PAM, 16-PAM, QPSK, 8-PSK, 16-PSK, 16-QAM,
+        32-QAM, 64-QAM, 128-QAM, 256-QAM, 16-APSK, 32-APSK]
+-   id: rule
+    label: Rule
+    dtype: enum
+    default: scip
+    options: [scip, cip, cma, mscd, mccc_vc_nlms, mccc_vc_rls, mccc_vc, mccc, mckrsl, lms, nlms, rls]
+    option_labels: [SCIP (blind), CIP (blind), CMA (blind), MSCD (blind), MCCC-VC NLMS, MCCC-VC RLS, MCCC-VC, MCCC, MCKRSL, LMS, NLMS, RLS]
+    option_attributes:
+        # The arguments of each option's function, in order.
+        fields:
+        - step_size kernel_width
+        - step_size kernel_width window
+        - step_size
+        - step_size kernel_width window lags
+        - step_size
+        - forgetting
+        - step_size kernel_width width_step window centre
+        - step_size kernel_width
+        - step_size kernel_width risk
+        - step_size
+        - step_size
+        - forgetting
+-   id: step_size
+    label: Step Size
+    dtype: raw
+    default: 'None'
+    hide: ${ 'none' if 'step_size' in rule.fields.split() else 'all' }
+    options: ['None']
+    option_labels: [Automatic]
+-   id: kernel_width
+    label: Kernel Width
+    dtype: raw
+    default: 'None'
+    hide: ${ 'none' if 'kernel_width' in rule.fields.split() else 'all' }
+    options: ['None']
+    option_labels: [Automatic]
+-   id: width_step
+    label: Width Step
+    dtype: raw
+    default: 'None'
+    hide: ${ 'none' if 'width_step' in rule.fields.split() else 'all' }
+    options: ['None']
+    option_labels: [Automatic]
+-   id: window
+    label: Window
+    dtype: raw
+    default: 'None'
+    hide: ${ 'none' if 'window' in rule.fields.split() else 'all' }
+    options: ['None']
+    option_labels: [Automatic]
+-   id: lags
+    label: Lags
+    dtype: raw
+    default: 'None'
+    hide: ${ 'none' if 'lags' in rule.fields.split() else 'all' }
+    options: ['None']
+    option_labels: [Automatic]
+-   id: risk
+    label: Risk
+    dtype: raw
+    default: 'None'
+    hide: ${ 'none' if 'risk' in rule.fields.split() else 'all' }
+    options: ['None']
+    option_labels: [Automatic]
+-   id: forgetting
+    label: Forgetting
+    dtype: raw
+    default: 'None'
+    hide: ${ 'none' if 'forgetting' in rule.fields.split() else 'all' }
+    options: ['None']
+    option_labels: [Automatic]
+-   id: centre
+    label: Centre
+    dtype: enum
+    options: ['"median"', '"mean"']
+    option_labels: [Median, Mean]
+    hide: ${ 'none' if 'centre' in rule.fields.split() else 'all' }
+-   id: num_taps
+    label: Taps
+    dtype: int
+    default: '11'
+-   id: feedback_taps
+    label: Feedback Taps
+    dtype: int
+    default: '0'
+    hide: ${ 'none' if feedback_taps else 'part' }
+-   id: sps
+    label: Samples/Symbol
+    dtype: int
+    default: '1'
+    hide: ${ 'none' if sps > 1 else 'part' }
+-   id: update_every
+    label: Update Every
+    dtype: int
+    default: '1'
+    hide: ${ 'none' if update_every > 1 else 'part' }
+-   id: frozen
+    label: Freeze
+    dtype: bool
+    default: 'False'
+    options: ['True', 'False']
+    option_labels: ['Yes', 'No']
+    hide: ${ 'none' if frozen else 'part' }
+-   id: status_interval
+    label: Status Interval
+    dtype: int
+    default: '10000'
+    hide: part
+-   id: training
+    label: Training Symbols
+    category: Training
+    dtype: raw
+    default: '[]'
+    hide: part
+-   id: training_tag
+    label: Training Tag
+    category: Training
+    dtype: string
+    default: ''
+    hide: ${ 'none' if training_tag else 'part' }
+-   id: adapt_after_training
+    label: Adapt After Training
+    category: Training
+    dtype: bool
+    default: 'True'
+    options: ['True', 'False']
+    option_labels: ['Yes', 'No']
+    hide: part
+
+inputs:
+-   label: in
+    domain: stream
+    dtype: ${ type.stream }
+-   id: cmd
+    domain: message
+    optional: true
+
+outputs:
+-   label: out
+    domain: stream
+    dtype: ${ type.stream }
+-   id: status
+    domain: message
+    optional: true
+
+asserts:
+- ${ constellation is not None }
+- ${ type.stream == 'complex' or not isinstance(constellation, str) or constellation.lower().endswith(('pam', 'bpsk')) }
+- ${ step_size is None or step_size > 0 }
+- ${ kernel_width is None or kernel_width > 0 }
+- ${ width_step is None or width_step >= 0 }
+- ${ window is None or window >= 1 }
+- ${ risk is None or risk > 0 }
+- ${ forgetting is None or 0 < forgetting <= 1 }
+- ${ 1 <= num_taps <= (512 if rule.endswith('rls') else 4096) }
+- ${ 1 <= update_every <= 1024 }
+- ${ lags is None or lags >= 1 }
+- ${ sps >= 1 }
+- ${ feedback_taps >= 0 }
+- ${ feedback_taps == 0 or rule not in ('cma', 'mscd') }
+- ${ status_interval >= 0 }
+
+templates:
+    imports: from gnuradio import correntropy
+    make: |-
+        correntropy.equalizer_${type}(
+            ${constellation},
+            rule=correntropy.${rule}(${', '.join(context[name] or 'None' for name in rule.fields.split())}),
+            num_taps=${num_taps},
+            sps=${sps},
+            update_every=${update_every},
+            feedback_taps=${feedback_taps},
+            training=${training},
+            training_tag=${training_tag},
+            adapt_after_training=${adapt_after_training})
+        self.${id}.freeze(${frozen})
+        self.${id}.set_status_interval(${status_interval})
+    callbacks:
+    - set_rule(correntropy.${rule}(${', '.join(context[name] or 'None' for name in rule.fields.split())}))
+    - freeze(${frozen})
+    - set_status_interval(${status_interval})
+
+documentation: |-
+    Runs one adaptation rule exactly as published, from a unit centre tap. The input must be near the constellation's scale and free of carrier offset; Auto Equalizer needs neither.
+
+    Constellation: pick one, or type a constellation object or a list of points.
+    Rule: SCIP, CIP, CMA and MSCD are blind. The others follow the training symbols, then their own decisions.
+    Automatic (None) derives a rule's parameter from the other settings. Changing one while running keeps the taps.
+    Update Every: holds the taps for this many outputs, which is faster.
+    Feedback Taps: past decisions to feed back, for channels with deep nulls.
+    Training Symbols: a known sequence, started by a tag named Training Tag on the sample where its first symbol's main path arrives.
+
+    cmd takes a dict or a pair with freeze, reset, taps, status_interval, or a parameter of the rule.
+    status publishes taps, MER and lock state every Status Interval outputs (0 is off). A Status Display plots them.
+
+file_format: 1

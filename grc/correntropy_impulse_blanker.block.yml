@@ -1,0 +1,48 @@
+id: correntropy_impulse_blanker
+label: Impulse Blanker
+category: '[Correntropy]'
+flags: [python]
+
+parameters:
+-   id: type
+    label: Type
+    dtype: enum
+    default: cc
+    options: [cc, ff]
+    option_labels: [Complex, Float]
+    option_attributes:
+        stream: [complex, float]
+    hide: part
+-   id: threshold
+    label: Threshold
+    dtype: raw
+    default: 'None'
+    options: ['None']
+    option_labels: [Automatic]
+
+inputs:
+-   label: in
+    domain: stream
+    dtype: ${ type.stream }
+
+outputs:
+-   label: out
+    domain: stream
+    dtype: ${ type.stream }
+
+asserts:
+- ${ threshold is None or threshold > 0 }
+
+templates:
+    imports: from gnuradio import correntropy
+    make: |-
+        correntropy.impulse_blanker_${type}(${threshold})
+    callbacks:
+    - set_threshold(${threshold})
+
+documentation: |-
+    Takes impulses out at the sample rate, before a filter smears them. Put it ahead of the matched filter, AGC and symbol sync. It works at any scale, and leaves clean signals and the starts of bursts alone.
+
+    Threshold: how far a sample must stand out from its neighbourhood, as a ratio. Lower blanks more.
+
+file_format: 1

@@ -1,0 +1,113 @@
+id: correntropy_impulsive_noise
+label: Impulsive Noise
+category: '[Correntropy]'
+flags: [python]
+
+parameters:
+-   id: type
+    label: Type
+    dtype: enum
+    default: cc
+    options: [cc, ff]
+    option_labels: [Complex, Float]
+    option_attributes:
+        stream: [complex, float]
+    hide: part
+-   id: model
+    label: Model
+    dtype: enum
+    default: bernoulli_gaussian
+    options: [bernoulli_gaussian, class_a, alpha_stable]
+    option_labels: [Bernoulli-Gaussian, Middleton Class A, Alpha-Stable]
+    option_attributes:
+        # The arguments of each option's function, in order.
+        fields:
+        - noise_variance impulse_rate impulse_variance mean
+        - variance impulsive_index gaussian_ratio
+        - alpha scale
+-   id: noise_variance
+    label: Noise Variance
+    dtype: real
+    default: '0.001'
+    hide: ${ 'none' if 'noise_variance' in model.fields.split() else 'all' }
+-   id: impulse_rate
+    label: Impulse Rate
+    dtype: real
+    default: '0.03'
+    hide: ${ 'none' if 'impulse_rate' in model.fields.split() else 'all' }
+-   id: impulse_variance
+    label: Impulse Variance
+    dtype: real
+    default: '50'
+    hide: ${ 'none' if 'impulse_variance' in model.fields.split() else 'all' }
+-   id: mean
+    label: Mean
+    dtype: raw
+    default: '0'
+    hide: ${ 'none' if 'mean' in model.fields.split() else 'all' }
+-   id: variance
+    label: Variance
+    dtype: real
+    default: '0.1'
+    hide: ${ 'none' if 'variance' in model.fields.split() else 'all' }
+-   id: impulsive_index
+    label: Impulsive Index
+    dtype: real
+    default: '0.03'
+    hide: ${ 'none' if 'impulsive_index' in model.fields.split() else 'all' }
+-   id: gaussian_ratio
+    label: Gaussian Ratio
+    dtype: real
+    default: '0.01'
+    hide: ${ 'none' if 'gaussian_ratio' in model.fields.split() else 'all' }
+-   id: alpha
+    label: Alpha
+    dtype: real
+    default: '1.5'
+    hide: ${ 'none' if 'alpha' in model.fields.split() else 'all' }
+-   id: scale
+    label: Scale
+    dtype: real
+    default: '0.02'
+    hide: ${ 'none' if 'scale' in model.fields.split() else 'all' }
+-   id: seed
+    label: Seed
+    dtype: int
+    default: '0'
+    hide: part
+
+inputs:
+-   label: in
+    domain: stream
+    dtype: ${ type.stream }
+
+outputs:
+-   label: out
+    domain: stream
+    dtype: ${ type.stream }
+
+asserts:
+- ${ noise_variance >= 0 and impulse_variance >= 0 and variance >= 0 }
+- ${ 0 <= impulse_rate <= 1 }
+- ${ type.stream == 'complex' or complex(mean).imag == 0 }
+- ${ impulsive_index > 0 and gaussian_ratio >= 0 }
+- ${ 0 < alpha <= 2 and scale >= 0 }
+- ${ seed >= 0 }
+
+templates:
+    imports: from gnuradio import correntropy
+    make: |-
+        correntropy.impulsive_noise_${type}(
+            correntropy.${model}(${', '.join(context[name] or 'None' for name in model.fields.split())}),
+            seed=${seed})
+    callbacks:
+    - set_model(correntropy.${model}(${', '.join(context[name] or 'None' for name in model.fields.split())}))
+
+documentation: |-
+    Adds impulsive noise to its input. The same seed gives the same noise. Variances are of the whole sample, real or complex.
+
+    Bernoulli-Gaussian: Gaussian noise about Mean, and a Gaussian impulse on a share Impulse Rate of the samples.
+    Middleton Class A: Impulsive Index is the mean number of impulses on a sample, and Gaussian Ratio is the background's power over the impulses'.
+    Alpha-Stable: Alpha 2 is Gaussian, and lower values have heavier tails.
+
+file_format: 1

@@ -1,0 +1,49 @@
+id: correntropy_isi_channel
+label: ISI Channel
+category: '[Correntropy]'
+flags: [python]
+
+parameters:
+-   id: type
+    label: Type
+    dtype: enum
+    default: ff
+    options: [cc, ff]
+    option_labels: [Complex, Float]
+    option_attributes:
+        stream: [complex, float]
+    hide: part
+-   id: taps
+    label: Taps
+    dtype: raw
+    default: '"h1"'
+    options: ['"none"', '"h1"', '"h2"', '"proakis_a"', '"proakis_b"', '"proakis_c"', '"multipath"']
+    option_labels: [No ISI, H1, H2, Proakis A, Proakis B, Proakis C, Multipath]
+
+inputs:
+-   label: in
+    domain: stream
+    dtype: ${ type.stream }
+
+outputs:
+-   label: out
+    domain: stream
+    dtype: ${ type.stream }
+
+asserts:
+- ${ len(taps) >= 1 }
+- ${ type.stream == 'complex' or str(taps) != 'multipath' }
+
+templates:
+    imports: from gnuradio import correntropy
+    make: |-
+        correntropy.isi_channel_${type}(${taps})
+    callbacks:
+    - set_taps(${taps})
+
+documentation: |-
+    A channel with intersymbol interference, at one tap a sample.
+
+    Taps: pick a preset, or type a list. H1 is [0.26, 0.93, 0.26] and H2 is [0.304, 0.903, 0.304]. Proakis B and C have deep nulls and need decision feedback. Multipath has five complex taps.
+
+file_format: 1
