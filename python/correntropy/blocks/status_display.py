@@ -154,7 +154,9 @@ class status_display(StaysAlive, gr.basic_block):
             parts.append("locked" if status["locked"] is True else "searching")
         # A meter's figures say much the same, so only the plotted one joins its error rate.
         shown = dict.fromkeys(["ser", self._figure]) if "ser" in status else _FIGURES
-        parts += [_FIGURES[key][1].format(status[key]) for key in shown if _is_number(status.get(key))]
+        parts += [
+            _FIGURES[key][1].format(status[key]) for key in shown if _is_number(status.get(key))
+        ]
         if isinstance(status.get("centre"), float | complex) and status["centre"]:
             parts.append(f"centre {status['centre']:.3g}")
         return ", ".join(parts)

@@ -1,0 +1,204 @@
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sigmf
+import soundfile
+from command import COMMAND, run
+from gnuradio.correntropy.scoring import score
+from gnuradio.correntropy.simulation import simulate_link, white_noise
+from gnuradio.filter import firdes
+from matplotlib.image import imread
+from scipy.signal import resample_poly, upfirdn
+
+LINK = simulate_link("16qam", 8000, impulse_rate=0.01, channel="multipath")
+IQ = LINK.impaired(gain=0.1j, dc=0.05, frequency=2e-4)
+REAL_LINK = simulate_link("4pam", 8000, channel="h1")
+AUDIO = REAL_LINK.impaired(gain=0.1)
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_with_a_capture(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    IQ.tofile("in.cf32")
+
+
+def equalize(*arguments, constellation="16qam", **options):
+    return run("equalize", "--constellation", constellation, *arguments, **options)
+
+
+def assert_clean(output, link=LINK):
+    """The output is as long as the input, and right to the last symbol with no added delay."""
+    assert len(output) == len(link.sent)
+    result = link.score(output, 2000, len(output) - 5)
+    assert result.delay == np.abs(link.channel).argmax()
+    assert result.ser < 0.005
+
+
+def integers(samples, dtype, zero=0):
+    limits = np.iinfo(dtype)
+    scaled = samples.view(np.float32) * (limits.max - zero) + zero
+    return np.rint(scaled).clip(limits.min, limits.max).astype(dtype)
+
+
+def save_sigmf(name):
+    integers(IQ, ">i2").tofile("a.sigmf-data")
+    fields = {"core:datatype": "ci16_be", "core:sample_rate": 1000}
+    recording = sigmf.SigMFFile(data_file="a.sigmf-data", global_info=fields)
+    recording.add_capture(0)
+    recording.tofile("a", toarchive=name.endswith(".sigmf"))
+
+
+def test_report_plot_and_output():
+    result = equalize("in.cf32", "out.cf32", "--sample-rate", "10k", "--json", "--plot")
+    report = json.loads(result.stdout)
+    assert_clean(np.fromfile("out.cf32", np.complex64))
+    assert report["symbols"] == len(IQ)
+    assert report["lock_seconds"] == report["lock_symbol"] / 10_000 < 0.2
+    assert report["mer_db"] == pytest.approx(LINK.wiener().mer, abs=2)
+    assert report["frequency_offset_hz"] == pytest.approx(2, abs=0.1)
+    assert report["impulse_rate"] == pytest.approx(0.01, abs=0.005)
+    assert imread("out.png").std() > 0.05
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("a b.CS16", lambda name: integers(IQ, "<i2").tofile(name)),
+        ("a.cs8", lambda name: integers(2 * IQ, "i1").tofile(name)),
+        ("a.cu8", lambda name: integers(2 * IQ, "u1", 127.5).tofile(name)),
+        ("a.npy", lambda name: np.save(name, IQ.astype(">c16")[:, None])),
+        ("a.WAV", lambda name: soundfile.write(name, np.c_[IQ.real, IQ.imag], 1000, "PCM_24")),
+        ("a.sigmf-meta", save_sigmf),
+        ("a.sigmf", save_sigmf),
+    ],
+)
+def test_complex_inputs(name, save):
+    save(name)
+    assert equalize(name, "out.npy").returncode == 0
+    assert_clean(np.load("out.npy"))
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("a.f32", AUDIO.tofile),
+        ("a.s16", integers(AUDIO, "<i2").tofile),
+        ("a.wav", lambda name: soundfile.write(name, AUDIO, 1000)),
+    ],
+)
+def test_real_inputs(name, save):
+    save(name)
+    assert equalize(name, "out.dat", constellation="4pam").returncode == 0
+    assert_clean(np.fromfile("out.dat", np.float32), REAL_LINK)
+
+
+@pytest.mark.parametrize(
+    ("name", "load"),
+    [
+        ("out.wav", lambda name: soundfile.read(name)[0] @ [1, 1j]),
+        ("out.sigmf-meta", lambda name: sigmf.fromfile(name).read_samples()),
+        ("out.cs16", lambda name: np.fromfile(name, "<i2").reshape(-1, 2) @ [1, 1j] / 12211),
+    ],
+)
+def test_outputs(name, load):
+    assert equalize("in.cf32", name, "--sample-rate", "1000").returncode == 0
+    assert_clean(load(name))
+
+
+def test_a_pipe_with_a_partial_last_sample_gives_the_same_symbols_and_a_warning():
+    equalize("in.cf32", "out.cf32")
+    result = equalize("-", "-", "--format", "cf32", input=IQ.tobytes() + b"abc")
+    assert result.stdout == Path("out.cf32").read_bytes()
+    assert "partial sample (3 of 8 bytes)" in result.stderr
+    assert "MER" in result.stderr
+
+
+def test_a_published_rule_at_any_scale():
+    (1000 * simulate_link("4pam", 20_000, channel="h1").received).tofile("a.f32")
+    result = equalize("a.f32", "out.f32", "--rule", "SCIP", "--json", constellation="4pam")
+    assert json.loads(result.stdout)["mer_db"] > 20
+
+
+@pytest.mark.parametrize(("constellation", "name"), [("16qam", "a.cf32"), ("4pam", "a.f32")])
+def test_an_oversampled_burst(constellation, name):
+    link = simulate_link(constellation, 6000, channel=[1, 0.2], snr_db=35)
+    pulse = firdes.root_raised_cosine(8, 8, 1, 0.35, 129)
+    burst = resample_poly(upfirdn(pulse, link.received, 8)[64:-57], 23, 16)
+    np.pad(1e-3 * burst, (11_500, 0)).astype(link.received.dtype).tofile(name)
+    # The stated rate is 100 ppm off the true 11.5 samples a symbol.
+    rates = "--sample-rate", "11501", "--symbol-rate", "1000"
+    assert equalize(name, "out.npy", *rates, constellation=constellation).returncode == 0
+    output = np.load("out.npy")
+    assert len(output) == pytest.approx(7000, abs=3)
+    result = score(output[990:], link.sent, constellation, 2000, 5980)
+    assert result.delay == pytest.approx(10, abs=2)
+    assert result.ser == 0
+    assert result.mer > 24
+
+
+NOISE = white_noise(np.random.default_rng(0), 5000, is_complex=True).astype(np.complex64)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "cause"),
+    [
+        ("a.cf32", None, [], "a.cf32: No such file"),
+        ("a.cf32", b"", [], "a.cf32 is empty"),
+        ("a.cf32", b"abc", [], "no whole sample"),
+        ("a.bin", b"12345678", [], "give --format"),
+        ("a.wav", b"12345678", [], "not a readable WAV"),
+        ("a.npy", b"12345678", [], "not a NumPy"),
+        ("a.sigmf-meta", b"{}", [], "not a readable SigMF"),
+        ("a.f32", b"12345678", [], "holds real samples"),
+        ("a.cf32", bytes(80_000), [], "it is silent"),
+        ("a.cf32", NOISE.tobytes(), [], "never locked as 16qam"),
+        ("in.cf32", None, ["-c", "17qam"], "16qam"),
+        ("in.cf32", None, ["--symbol-rate", "9600"], "give --sample-rate"),
+        ("in.cf32", None, ["--symbol-rate", "9600", "--sample-rate", "10k"], "samples a symbol"),
+        ("in.cf32", None, ["--output-format", "f32"], "symbols are complex"),
+        ("in.cf32", None, ["--plot", "nowhere/a.png"], "cannot write nowhere/a.png"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_failure_names_its_cause_and_changes_no_file(name, content, options, cause):
+    if content is not None:
+        Path(name).write_bytes(content)
+    Path("out.cf32").write_text("precious")
+    files = set(os.listdir())
+    result = equalize(name, "out.cf32", *options)
+    assert result.returncode == 1
+    assert cause in result.stderr
+    assert Path("out.cf32").read_text() == "precious"
+    assert set(os.listdir()) == files
+
+
+@pytest.mark.parametrize("make_link", [os.link, os.symlink])
+def test_the_input_is_not_overwritten_under_another_name(make_link):
+    make_link("in.cf32", "out.cf32")
+    assert "is the input" in equalize("in.cf32", "out.cf32").stderr
+    assert Path("in.cf32").read_bytes() == IQ.tobytes()
+
+
+@pytest.mark.parametrize(
+    ("stop", "options"),
+    [(signal.SIGINT, []), (signal.SIGTERM, ["--sample-rate", "4", "--symbol-rate", "1"])],
+)
+def test_an_interrupted_run_changes_no_file(stop, options):
+    Path("out.cf32").write_text("precious")
+    command = [*COMMAND, "equalize", "-", "out.cf32", "-c", "16qam", "-f", "cf32", *options]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        process.stdin.write(IQ.tobytes() * 20)
+        process.stdin.flush()
+        while not any(draft.stat().st_size for draft in Path().glob(".*/out.cf32")):
+            assert process.poll() is None
+            time.sleep(0.02)
+        process.send_signal(stop)
+        assert process.wait(30) == 130
+    assert Path("out.cf32").read_text() == "precious"
+    assert sorted(os.listdir()) == ["in.cf32", "out.cf32"]

@@ -1,0 +1,86 @@
+"""Each example compiles with grcc, runs with no display, and converges."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gnuradio.correntropy.simulation import simulate_link
+from gnuradio.filter import firdes
+from scipy.signal import upfirdn
+
+ROOT = Path(__file__).parents[1]
+
+# For each example: (block, figure, low, high), and sliders that are moved while it runs.
+EXPECTED = {
+    "pam4_equalizer": (
+        [
+            ("scip", "mer", 22, 40),
+            ("scip_meter", "ser", 0.02, 0.06),
+            ("automatic_meter", "ser", 0, 2e-3),
+        ],
+        {"impulse_rate": 0.02, "step_size": 0.006, "kernel_width": 0.55},
+    ),
+    "blind_rules": (
+        [
+            ("scip_meter", "ser", 0, 0.08),
+            ("cip_meter", "ser", 0, 0.08),
+            ("cma_meter", "ser", 0.2, 1),
+        ],
+        {},
+    ),
+    "qam16_equalizer": ([("meter", "quiet_mse", -40, -24)], {}),
+    "impulse_removal": ([("meter", "ser", 0, 0.015)], {}),
+    "system_identification": (
+        [("mccc_vc", "tap_error", -40, -22), ("mccc", "tap_error", -18, 0)],
+        {"noise_mean": 3.5},
+    ),
+    "interference_canceller": (
+        [("robust", "tap_error", -70, -40), ("meter", "ser", 0, 0.025)],
+        {"dc_offset": 3},
+    ),
+    "packet_receiver": ([("meter", "ser", 0, 0.02)], {"phase": 3}),
+    "qam16_receiver": (
+        [("automatic_meter", "ser", 0, 1e-3), ("automatic_meter", "quiet_mse", -40, -22)],
+        {},
+    ),
+    "fsk4_receiver": ([("meter", "ser", 0, 1e-4), ("meter", "quiet_mse", -40, -15)], {}),
+}
+
+
+def run_example(name, folder, *options):
+    command = [sys.executable, ROOT / "scripts/run_headless.py", ROOT / f"examples/{name}.grc"]
+    command += ["--json", folder / "figures.json", *options]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert result.returncode == 0, result.stderr
+    assert "Traceback" not in result.stderr, result.stderr
+    return json.loads((folder / "figures.json").read_text())
+
+
+def test_no_example_is_left_out():
+    assert {path.stem for path in ROOT.glob("examples/*.grc")} == {*EXPECTED, "fsk4_recording"}
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_example_converges(name, tmp_path):
+    ranges, sliders = EXPECTED[name]
+    figures = run_example(name, tmp_path, "--set", json.dumps(sliders))
+    for block, figure, low, high in ranges:
+        assert low <= figures[block][figure] <= high, figures
+
+
+def test_the_switch_turns_impulse_removal_off(tmp_path):
+    figures = run_example("impulse_removal", tmp_path, "--set", '{"remove_impulses": false}')
+    assert figures["meter"]["ser"] > 0.05
+
+
+def test_scip_opens_the_eye_of_a_recording(tmp_path):
+    link = simulate_link("4pam", 16_000, channel=[0.1, 1, 0.15], snr_db=35)
+    audio = upfirdn(firdes.root_raised_cosine(20, 20, 1, 0.2, 321), link.received, 20)
+    np.rint(2000 * audio + 500).astype("<i2").tofile(tmp_path / "audio.s16")
+    parameters = json.dumps({"recording": str(tmp_path / "audio.s16")})
+    options = "--parameters", parameters, "--items", "240000", "--rate", "200000"
+    figures = run_example("fsk4_recording", tmp_path, *options)
+    assert figures["scip"]["mer"] > max(24, figures["unequalized"]["mer"] + 6)

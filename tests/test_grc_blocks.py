@@ -1,0 +1,98 @@
+"""The GRC definitions make working blocks for every choice, and refuse bad values."""
+
+import itertools
+import types
+from pathlib import Path
+
+import pytest
+from gnuradio import correntropy, gr
+from gnuradio.grc.core.platform import Platform
+
+FOLDER = Path(__file__).parents[1] / "grc"
+STREAM_BLOCKS = sorted(
+    {path.name.split(".")[0] for path in FOLDER.glob("*.yml")} - {"correntropy_status_display"}
+)
+
+
+@pytest.fixture(scope="module")
+def platform():
+    platform = Platform(version=gr.version(), prefs=gr.prefs(), install_prefix=gr.prefix())
+    platform.build_library()
+    return platform
+
+
+def place(platform, key, **values):
+    flowgraph = platform.make_flow_graph()
+    block = flowgraph.new_block(key)
+    for name, value in {"id": "block", **values}.items():
+        block.params[name].set_value(str(value))
+    flowgraph.rewrite()
+    flowgraph.validate()
+    return block
+
+
+def complaints(block):
+    return [text for element, text in block.iter_error_messages() if not element.is_port]
+
+
+def build(block):
+    """Run the code that GRC generates for a block, callbacks included."""
+    scope = {"self": types.SimpleNamespace()}
+    exec(block.templates.render("imports"), scope)
+    make = "\n".join(line.strip() for line in block.templates.render("make").splitlines())
+    exec("\n".join([f"self.block = {make}", *block.get_callbacks()]), scope)
+    return scope["self"].block
+
+
+@pytest.mark.parametrize("key", STREAM_BLOCKS)
+def test_every_choice_builds(platform, key):
+    parameters = place(platform, key).params
+    selectors = [name for name in ("type", "rule", "model") if name in parameters]
+    fixed = {"constellation": '"4pam"'} if "constellation" in parameters else {}
+    for choices in itertools.product(*(parameters[name].options for name in selectors)):
+        block = place(platform, key, **dict(zip(selectors, choices, strict=True)), **fixed)
+        assert complaints(block) == []
+        assert type(build(block)).__name__ == f"{key.removeprefix('correntropy_')}_{choices[0]}"
+
+
+@pytest.mark.parametrize("key", STREAM_BLOCKS)
+def test_defaults_build_and_have_help(platform, key):
+    block = place(platform, key)
+    assert complaints(block) == []
+    assert build(block).to_basic_block()
+    assert block.category == ["Correntropy"]
+    assert block.documentation[""]
+
+
+@pytest.mark.parametrize("name", correntropy.rule_names())
+def test_just_the_chosen_rules_parameters_show_and_arrive(platform, name):
+    values = {"step_size": 0.01, "kernel_width": 0.5, "width_step": 0.02, "window": 30}
+    values |= {"lags": 4, "risk": 2, "forgetting": 0.99, "centre": '"mean"'}
+    rule = getattr(correntropy, name)()
+    for key in ["correntropy_equalizer"] + ["correntropy_adaptive_filter"] * (not rule.blind):
+        block = place(platform, key, rule=name, **values)
+        shown = {each for each in values.keys() & block.params if block.params[each].hide != "all"}
+        assert shown == set(rule.parameters)
+        assert build(block).rule().parameters == {each: eval(str(values[each])) for each in shown}
+
+
+@pytest.mark.parametrize(
+    ("key", "values"),
+    [
+        ("equalizer", {"num_taps": 0}),
+        ("equalizer", {"step_size": -1}),
+        ("equalizer", {"rule": "cma", "feedback_taps": 2}),
+        ("auto_equalizer", {"type": "ff"}),
+        ("adaptive_filter", {"rule": "rls", "num_taps": 513}),
+        ("impulsive_noise", {"impulse_rate": 2}),
+        ("isi_channel", {"taps": '"multipath"'}),
+        ("status_display", {"figure": "tap_error"}),
+    ],
+)
+def test_bad_values_are_refused(platform, key, values):
+    assert "Assertion" in " ".join(complaints(place(platform, f"correntropy_{key}", **values)))
+
+
+@pytest.mark.parametrize("word", ["scip", "cip", "cma", "mscd", "mccc"])
+def test_a_search_for_a_rule_finds_the_equalizer(platform, word):
+    assert word in platform.blocks["correntropy_equalizer"].label.lower()
