@@ -3,6 +3,27 @@ add_library(gnuradio-correntropy
     dsp/named_constellations.cc
     dsp/simd/targets.cc
 )
+
+file(GLOB rules CONFIGURE_DEPENDS dsp/rules/*.cc)
+set(rule_blocks
+    ${rules}
+    blocks/adaptive_filter.cc
+    blocks/equalizer.cc
+    blocks/impulsive_noise.cc
+    dsp/criteria/nearby_points.cc
+    dsp/filter/filter_kernel.cc
+    dsp/filter/filter_settings.cc
+    dsp/filter/frame_ops.cc
+    dsp/filter/quality_meter.cc
+    dsp/noise/noise_kernel.cc
+    dsp/noise/noise_models.cc
+    dsp/parameters.cc
+    dsp/rule.cc
+)
+target_sources(gnuradio-correntropy PRIVATE ${rule_blocks})
+# Only the multiply-adds that are written out get fused, so every copy of a loop rounds alike.
+set_source_files_properties(${rule_blocks} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+
 add_library(gnuradio::gnuradio-correntropy ALIAS gnuradio-correntropy)
 
 target_include_directories(gnuradio-correntropy

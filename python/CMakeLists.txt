@@ -1,7 +1,10 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Pybind11.cmake)
 
 pybind11_add_module(_native NO_EXTRAS
+    bindings/impulsive_noise.cc
     bindings/module.cc
+    bindings/parameter_set.cc
+    bindings/rule_blocks.cc
 )
 target_link_libraries(_native PRIVATE gnuradio-correntropy)
 target_compile_definitions(_native PRIVATE CORRENTROPY_VERSION="${PROJECT_VERSION}")

@@ -46,6 +46,12 @@ void bind_functions(py::module_& module) {
 }
 
 } // namespace
+
+void bind_rules(py::module_& module);
+void bind_rule_blocks(py::module_& module);
+void bind_noise_models(py::module_& module);
+void bind_impulsive_noise(py::module_& module);
+
 } // namespace gr::correntropy::bindings
 
 PYBIND11_MODULE(_native, module) {
@@ -57,4 +63,8 @@ PYBIND11_MODULE(_native, module) {
     module.attr("pybind11_version") = PYBIND11_TOSTRING(PYBIND11_VERSION_MAJOR) "." //
         PYBIND11_TOSTRING(PYBIND11_VERSION_MINOR) "." PYBIND11_TOSTRING(PYBIND11_VERSION_PATCH);
     bind_functions(module);
+    bind_rules(module);
+    bind_rule_blocks(module);
+    bind_noise_models(module);
+    bind_impulsive_noise(module);
 }

@@ -19,7 +19,8 @@ HWY_INLINE Pack accumulate(Pack weight, Pack x, Pack total) {
 
 /// Sums `Vectors` vectors of output, in `Chains` partial sums each to hide the adder's latency.
 template <bool Conjugate, int Vectors, int Chains, class T>
-HWY_INLINE void correlate_tile(planar<T> x, planar<T> weights, int length, planar<T> out) {
+HWY_INLINE void correlate_tile(planar<T> x, planar<T> weights, int length, planar<T> out,
+                               int stride = 1) {
     pack<T> totals[Chains][Vectors];
     for (int v = 0; v < Vectors; ++v) {
         totals[0][v] = load(out + v * lanes);
@@ -32,15 +33,15 @@ HWY_INLINE void correlate_tile(planar<T> x, planar<T> weights, int length, plana
         for (int chain = 0; chain < Chains; ++chain) {
             const auto weight = splat(weights[j + chain]);
             for (int v = 0; v < Vectors; ++v) {
-                totals[chain][v] = accumulate<Conjugate>(weight, load(x + (j + chain + v * lanes)),
-                                                         totals[chain][v]);
+                totals[chain][v] = accumulate<Conjugate>(
+                    weight, load(x + ((j + chain) * stride + v * lanes)), totals[chain][v]);
             }
         }
     }
     for (; j < length; ++j) {
         for (int v = 0; v < Vectors; ++v) {
-            totals[0][v] =
-                accumulate<Conjugate>(splat(weights[j]), load(x + (j + v * lanes)), totals[0][v]);
+            totals[0][v] = accumulate<Conjugate>(splat(weights[j]),
+                                                 load(x + (j * stride + v * lanes)), totals[0][v]);
         }
     }
     for (int v = 0; v < Vectors; ++v) {
@@ -51,22 +52,24 @@ HWY_INLINE void correlate_tile(planar<T> x, planar<T> weights, int length, plana
     }
 }
 
-/// out[i] += sum over j < length of weights[j] * x[i + j], for i < count rounded up to vectors.
+/// out[i] += sum over j < length of weights[j] * x[i + j * stride], for i < count rounded up to
+/// vectors.
 ///
 /// With taps (oldest sample's first) as weights this filters. With errors as weights and x
 /// conjugated it adds the gradient to the taps.
 template <bool Conjugate, class T>
-HWY_INLINE void correlate(planar<T> x, planar<T> weights, int length, planar<T> out, int count) {
+HWY_INLINE void correlate(planar<T> x, planar<T> weights, int length, planar<T> out, int count,
+                          int stride = 1) {
     int i = 0;
     for (; count - i > 3 * lanes; i += 4 * lanes) {
-        correlate_tile<Conjugate, 4, 1>(x + i, weights, length, out + i);
+        correlate_tile<Conjugate, 4, 1>(x + i, weights, length, out + i, stride);
     }
     if (count - i > lanes) {
-        correlate_tile<Conjugate, 2, 2>(x + i, weights, length, out + i);
+        correlate_tile<Conjugate, 2, 2>(x + i, weights, length, out + i, stride);
         i += 2 * lanes;
     }
     if (count > i) {
-        correlate_tile<Conjugate, 1, 4>(x + i, weights, length, out + i);
+        correlate_tile<Conjugate, 1, 4>(x + i, weights, length, out + i, stride);
     }
 }
 

@@ -17,7 +17,7 @@ namespace gr::correntropy::dsp::HWY_NAMESPACE {
 template <class T>
 class slicer {
 public:
-    HWY_INLINE explicit slicer(const constellation<T>& points)
+    explicit slicer(const constellation<T>& points)
         : d_points(points.points()), d_on_grid(points.as_grid().has_value()),
           d_re(points.as_grid().value_or(grid{}).re), d_im(points.as_grid().value_or(grid{}).im) {}
 

@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/filter/filter_kernel.h"
+
+#include "dsp/checks.h"
+#include "dsp/rule_definition.h"
+
+namespace gr::correntropy::dsp {
+namespace {
+
+constexpr int least_frame = 256;
+/// A sequence this many times longer than the filter can train it from nothing.
+constexpr int self_sufficient_training = 4;
+/// Taps have diverged if one output is this much larger than its whole window...
+constexpr double absurd_gain = 1e4;
+/// ...or if their energy, and most of a frame's output over its target, exceed this.
+constexpr float runaway_power = 1e3F;
+
+template <class T>
+frame<T> new_frame(const filter_settings<T>& settings) {
+    frame<T> data(settings.points ? &*settings.points : nullptr, settings.num_taps,
+                  settings.feedback_taps, settings.sps,
+                  round_up(least_frame, settings.update_every));
+    data.remember(0);
+    return data;
+}
+
+} // namespace
+
+template <class T>
+filter_kernel<T>::filter_kernel(const filter_settings<T>& settings, const correntropy::rule& chosen)
+    : d_settings(settings.checked()), d_given_rule(chosen), d_rule(d_settings.complete(chosen)),
+      d_frame(new_frame(d_settings)), d_ops(frame_ops<T>::make(d_frame)), d_guard(new_guard()),
+      d_training(d_settings.training), d_meter(points()) {
+    reset();
+}
+
+template <class T>
+void filter_kernel<T>::reset() {
+    d_running = nullptr;
+    d_adapter.reset();
+    d_frame = new_frame(d_settings);
+    set_first_taps(d_frame.weights.view());
+    set_rule(d_given_rule);
+    d_guard = new_guard();
+    d_training.clear();
+    d_meter = quality_meter<T>(points());
+    d_frame_start = 0;
+    d_samples_read = 0;
+    d_next_symbol = 0;
+    d_restarts = 0;
+}
+
+template <class T>
+void filter_kernel<T>::set_rule(const correntropy::rule& chosen) {
+    const correntropy::rule completed = d_settings.complete(chosen);
+    if (!d_adapter || !(completed == d_rule)) {
+        hand_over(nullptr);
+        d_adapter = make_adapter(completed, d_frame, d_settings.update_every);
+        const bool needs_trainer = chosen.blind() && d_training.length() > 0;
+        d_trainer = needs_trainer ? make_adapter(d_settings.trainer(), d_frame, 1) : nullptr;
+    }
+    d_given_rule = chosen;
+    d_rule = completed;
+}
+
+template <class T>
+void filter_kernel<T>::start_training(std::int64_t samples_ahead) {
+    d_training.add_start(d_frame_start + (d_samples_read + samples_ahead) / d_frame.sps + delay());
+}
+
+template <class T>
+std::size_t filter_kernel<T>::process(const T* input, const T* desired, std::size_t count,
+                                      T* output, T* error) {
+    std::size_t made = 0;
+    for (std::size_t taken = 0; taken < count;) {
+        const int room = d_frame.symbols * d_frame.sps - d_samples_read;
+        const int samples = int(std::min<std::size_t>(count - taken, room));
+        read(input + taken, desired != nullptr ? desired + taken : nullptr, samples);
+        taken += samples;
+
+        const int first = d_next_symbol;
+        const int end = d_samples_read / d_frame.sps;
+        while (d_next_symbol < end) {
+            run_segment(end);
+        }
+        const planar<T> y = d_frame.output.at(first);
+        const planar<T> d = d_frame.desired.at(first);
+        d_ops->write(y, end - first, output + made);
+        if (error != nullptr) {
+            d_ops->write_difference(d, y, end - first, error + made);
+        }
+        d_meter.add(y, d, end - first);
+        made += end - first;
+        if (end == d_frame.symbols) {
+            end_frame();
+        }
+    }
+    return made;
+}
+
+template <class T>
+void filter_kernel<T>::read(const T* input, const T* desired, int count) {
+    const std::int64_t position = d_frame_start * d_frame.sps + d_samples_read;
+    const planar<T> x = d_frame.input.at(d_samples_read);
+    d_guard.inspect_input(x, count, d_ops->read(input, count, x), position);
+    if (desired != nullptr) {
+        const planar<T> d = d_frame.desired.at(d_samples_read);
+        d_guard.inspect_desired(d, count, d_ops->read(desired, count, d), position);
+    }
+    d_samples_read += count;
+}
+
+/// Runs as many symbols before `limit` as can be treated alike.
+template <class T>
+void filter_kernel<T>::run_segment(int limit) {
+    const std::int64_t position = d_frame_start + d_next_symbol;
+    adapter<T>* const trainer = d_trainer ? d_trainer.get() : d_adapter.get();
+    // What was learned on an earlier burst, or on the noise since, would only slow this one.
+    if (d_training.advance(position) && !d_frozen &&
+        d_training.length() >= self_sufficient_training * d_frame.taps()) {
+        hand_over(nullptr);
+        trainer->forget();
+    }
+
+    std::int64_t until = d_frame_start + limit;
+    const bool training = d_training.covers(position, until);
+    const bool untrained = adapts_untrained(position, until);
+    const bool lacks_input = d_guard.erased_input.covers(position, until);
+    const bool lacks_desired = d_guard.erased_desired.covers(position, until);
+    const bool adapting = (training || untrained) && !d_frozen && !lacks_input && !lacks_desired;
+    segment run{d_next_symbol, int(until - d_frame_start), training || points() == nullptr};
+    if (training) {
+        d_frame.desired.at(run.begin).copy_from(d_training.symbols_from(position),
+                                                run.end - run.begin);
+    }
+
+    if (adapting) {
+        hand_over(training ? trainer : d_adapter.get());
+        d_running->adapt(run);
+    } else {
+        hand_over(nullptr);
+        d_ops->filter(run);
+    }
+
+    const int diverged = first_diverged(run);
+    if (diverged < run.end) {
+        d_next_symbol = run.end;
+        restart();
+        run.end = diverged + 1;
+        d_ops->filter({diverged, run.end, run.supervised});
+    }
+    if (lacks_desired) {
+        d_frame.desired.at(run.begin).copy_from(d_frame.output.at(run.begin), run.end - run.begin);
+    }
+    d_next_symbol = run.end;
+}
+
+/// Whether the rule runs at `position` without training. Lowers `until` to where that changes.
+template <class T>
+bool filter_kernel<T>::adapts_untrained(std::int64_t position, std::int64_t& until) {
+    const bool in_gap = d_guard.gaps.covers(position, until);
+    const bool decision_directed = points() != nullptr && !d_rule.blind();
+    if (decision_directed && position < d_guard.first_full_window()) {
+        until = std::min(until, d_guard.first_full_window());
+        return false;
+    }
+    if (d_training.length() > 0 &&
+        (!d_settings.adapt_after_training || (decision_directed && !d_training.ever_started()))) {
+        return false;
+    }
+    return !in_gap;
+}
+
+template <class T>
+void filter_kernel<T>::hand_over(adapter<T>* next) {
+    if (d_running != nullptr && d_running != next) {
+        d_running->pause(d_next_symbol);
+    }
+    d_running = next;
+}
+
+template <class T>
+void filter_kernel<T>::end_frame() {
+    if (d_running != nullptr && taps_ran_away()) {
+        restart();
+    }
+    if (d_running != nullptr) {
+        d_running->end_frame();
+    }
+    const float energy = d_ops->energy(d_frame.window(d_frame.symbols - 1), d_frame.forward_taps);
+    d_frame.recent_energy = std::max(d_frame.recent_energy / 2, energy);
+    d_frame.input.next_frame();
+    if (d_frame.feedback_taps > 0) {
+        d_frame.decisions.next_frame();
+    }
+    d_frame_start += d_frame.symbols;
+    d_samples_read = 0;
+    d_next_symbol = 0;
+}
+
+/// The first output that the input's size can't explain, or the segment's end.
+template <class T>
+int filter_kernel<T>::first_diverged(segment run) const {
+    const planar<T> y = d_frame.output.at(0);
+    const float large = power(points() != nullptr ? 1e6F * points()->peak() : largest_sample);
+    // Half the limit, so that the vector test's rounding can't hide what the scalar one finds.
+    if (d_ops->count_above(y + run.begin, run.end - run.begin, large / 2) == 0) {
+        return run.end;
+    }
+    for (int k = run.begin; k < run.end; ++k) {
+        const double size = power(wide<T>(y[k]));
+        if (!std::isfinite(size) ||
+            (d_running != nullptr && size > large &&
+             size > power(absurd_gain) * d_ops->energy(d_frame.window(k), d_frame.forward_taps))) {
+            return k;
+        }
+    }
+    return run.end;
+}
+
+/// Kernel rules never overflow: too large a step throws the taps out of the kernel's reach.
+template <class T>
+bool filter_kernel<T>::taps_ran_away() const {
+    if (d_ops->energy(d_frame.weights.view(), d_frame.taps()) <= runaway_power) {
+        return false;
+    }
+    const int count = d_frame.symbols;
+    const float target = points() != nullptr
+                             ? points()->power()
+                             : d_ops->energy(d_frame.desired.at(0), count) / float(count);
+    return target > 0 &&
+           d_ops->count_above(d_frame.output.at(0), count, runaway_power * target) > count / 2;
+}
+
+template <class T>
+void filter_kernel<T>::restart() {
+    hand_over(nullptr);
+    d_adapter->forget();
+    if (d_trainer) {
+        d_trainer->forget();
+    }
+    d_frame.weights.clear();
+    set_first_taps(d_frame.weights.view());
+    ++d_restarts;
+}
+
+template <class T>
+void filter_kernel<T>::set_first_taps(planar<T> weights) const {
+    weights.clear(d_frame.taps());
+    if (points() != nullptr) {
+        weights.set(d_frame.forward_taps - 1 - delay() * d_frame.sps, T(1));
+    }
+}
+
+template <class T>
+std::vector<T> filter_kernel<T>::section(int first, int count) const {
+    const planar_buffer<T> weights = d_frame.weights;
+    if (d_running != nullptr) {
+        d_running->catch_up(weights.view(), d_next_symbol);
+    }
+    // Taps that have just overflowed are replaced at the next symbol.
+    for (int i = 0; i < d_frame.taps(); ++i) {
+        if (!std::isfinite(power(wide<T>(weights[i])))) {
+            set_first_taps(weights.view());
+        }
+    }
+    std::vector<T> taps(count);
+    for (int i = 0; i < count; ++i) {
+        taps[i] = weights[first + count - 1 - i];
+    }
+    return taps;
+}
+
+template <class T>
+void filter_kernel<T>::set_section(int first, const std::vector<T>& taps) {
+    hand_over(nullptr);
+    const int count = int(taps.size());
+    for (int i = 0; i < count; ++i) {
+        d_frame.weights.set(first + count - 1 - i, taps[i]);
+    }
+}
+
+template <class T>
+void filter_kernel<T>::set_taps(const std::vector<T>& taps) {
+    check_taps("taps", taps, d_frame.forward_taps);
+    set_section(0, taps);
+}
+
+template <class T>
+void filter_kernel<T>::set_feedback(const std::vector<T>& taps) {
+    check_taps("taps", taps, d_frame.feedback_taps);
+    set_section(d_frame.forward_taps, taps);
+}
+
+template class filter_kernel<float>;
+template class filter_kernel<cfloat>;
+
+} // namespace gr::correntropy::dsp

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/constellation.h"
+#include "dsp/planar.h"
+
+namespace gr::correntropy::dsp {
+
+struct quality {
+    double mer = 0;
+    bool locked = false;
+};
+
+/// Keeps the latest outputs and judges them only when asked, so that streaming pays for a copy.
+template <class T>
+class quality_meter {
+public:
+    /// `points` is null for an adaptive filter, which is judged against its desired signal.
+    explicit quality_meter(const constellation<T>* points)
+        : d_points(points), d_output(capacity), d_desired(capacity) {}
+
+    void add(planar<T> output, planar<T> desired, int count);
+    quality measure() const;
+
+private:
+    static constexpr int capacity = 1024;
+
+    quality against_points() const;
+    quality against_desired() const;
+
+    const constellation<T>* d_points;
+    planar_buffer<T> d_output;
+    planar_buffer<T> d_desired;
+    int d_next = 0;
+    int d_count = 0;
+};
+
+} // namespace gr::correntropy::dsp

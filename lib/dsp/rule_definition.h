@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// What a file in rules/ supplies.
+#pragma once
+
+#include "dsp/filter/adapter.h"
+
+#include <gnuradio/correntropy/rules.h>
+
+#include <memory>
+
+namespace gr::correntropy::dsp {
+
+enum class guide {
+    /// The constellation's points.
+    points,
+    /// Statistics that ignore the output's phase, so decisions mean nothing.
+    statistics,
+    desired_signal,
+};
+
+/// What a rule's omitted parameters are derived from.
+struct situation {
+    /// Forward and feedback taps together.
+    int taps = 1;
+    int sps = 1;
+    int update_every = 1;
+    bool is_complex = false;
+    /// The constellation's size, power and least distance. An adaptive filter has no points,
+    /// and assumes input of unit power.
+    int points = 0;
+    double power = 1;
+    double spacing = 0;
+
+    bool equalizing() const { return points > 0; }
+};
+
+template <class T>
+using adapter_maker = std::unique_ptr<adapter<T>> (*)(const rule&, frame<T>&, int update_every);
+
+struct adapter_makers {
+    adapter_maker<float> real;
+    adapter_maker<cfloat> complex;
+};
+
+struct rule_definition {
+    description about;
+    guide learns_from;
+    /// Fills in the omitted parameters. May refuse the situation.
+    rule (*complete)(const rule&, const situation&);
+    /// The makers for the instruction set in use.
+    adapter_makers (*makers)();
+};
+
+/// Starts a completed rule on a frame.
+template <class T>
+std::unique_ptr<adapter<T>> make_adapter(const rule& chosen, frame<T>& data, int update_every) {
+    if constexpr (is_complex<T>) {
+        return chosen.definition().makers().complex(chosen, data, update_every);
+    } else {
+        return chosen.definition().makers().real(chosen, data, update_every);
+    }
+}
+
+} // namespace gr::correntropy::dsp

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// CIP, the cross-information potential: SCIP's increment averaged over the last N symbols.
+//
+//   w += mu / (N M s^2) * sum_i sum_m (A_m - y_i) G(A_m - y_i) * conj(X_i)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "dsp/rules/cip.cc"
+#include "dsp/simd/targets.h"
+#include <hwy/foreach_target.h>
+
+#include "dsp/criteria/information_potential-inl.h"
+#include "dsp/filter/step-inl.h"
+#include "dsp/filter/stepwise-inl.h"
+#include "dsp/rules/defaults.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::correntropy::dsp::HWY_NAMESPACE {
+namespace {
+
+/// Keeps the sum over i running, so that the cost does not depend on N.
+template <class T>
+class averaged_gradient : public update<T, true> {
+public:
+    averaged_gradient(frame<T>& data, double step, double width, int window)
+        : d_frame(data), d_criterion(*data.points, width), d_window(window),
+          d_step(fixed_step(step /
+                            (window * potential_scale(double(data.points->points().size()), width)))
+                     .size),
+          d_gains(window, data.symbols), d_sum(data.taps()) {
+        data.remember(window);
+    }
+
+    HWY_INLINE void apply(const symbol_step<T>& now) {
+        const planar<T> gains = d_gains.at(0);
+        const planar<T> sum = d_sum.view();
+        const int oldest = now.k - d_window;
+        const auto leaving =
+            d_count >= d_window ? zeros<T>() - splat_at(gains, oldest) : zeros<T>();
+        const auto arriving = d_criterion.gain_of_one(now.y);
+        const vec step = splat(d_step);
+        gains.set(now.k, first_lane(arriving));
+        ++d_count;
+        now.x.for_each([&](int tap, auto read) HWY_ATTR {
+            const auto kept = mul_conj_add(leaving, read(oldest), load(sum + tap));
+            const auto total = mul_conj_add(arriving, read(now.k), kept);
+            store(total, sum + tap);
+            store(mul_add(total, step, load(now.weights + tap)), now.weights + tap);
+        });
+    }
+
+    void pause() {
+        d_sum.clear();
+        d_count = 0;
+    }
+
+    /// Now and then the sum is made afresh, so that rounding can't build up.
+    void end_frame() {
+        if (d_count >= 32 * d_window) {
+            const regressors<T> x(d_frame);
+            d_sum.clear();
+            for (int k = d_frame.symbols - d_window; k < d_frame.symbols; ++k) {
+                x.add_to(d_sum.view(), splat_at(d_gains.at(0), k), k);
+            }
+            d_count = d_window;
+        }
+        d_gains.next_frame();
+    }
+
+    kernel_reading<T> reading() const { return d_criterion.reading(); }
+
+private:
+    const frame<T>& d_frame;
+    information_potential<T> d_criterion;
+    int d_window;
+    float d_step;
+    timeline<T> d_gains;
+    planar_buffer<T> d_sum;
+    /// How many gains have entered the sum since it was last made.
+    int d_count = 0;
+};
+
+template <class T>
+std::unique_ptr<adapter<T>> make(const rule& chosen, frame<T>& data, int update_every) {
+    return std::make_unique<stepwise<averaged_gradient<T>>>(
+        data, update_every, chosen.number("step_size"), chosen.number("kernel_width"),
+        int(chosen.number("window")));
+}
+
+adapter_makers makers() { return {make<float>, make<cfloat>}; }
+
+} // namespace
+} // namespace gr::correntropy::dsp::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gr::correntropy::dsp {
+namespace {
+
+HWY_EXPORT(makers);
+
+rule complete(const rule& given, const situation& where) {
+    const rule sized = given.with_default("window", 20.0);
+    return complete_potential(sized, where, int(sized.number("window")) / 2);
+}
+
+const rule_definition& definition() {
+    static const rule_definition defined{
+        {"cip",
+         "Blind. SCIP's increment averaged over a window.",
+         {step_size_parameter("mu."), kernel_width_parameter("s, on the constellation's scale."),
+          count_parameter("window", "N, the symbols averaged.", 1, 4096)}},
+        guide::points,
+        complete,
+        [] { return HWY_DYNAMIC_DISPATCH(makers)(); }};
+    return defined;
+}
+
+} // namespace
+} // namespace gr::correntropy::dsp
+
+gr::correntropy::rule gr::correntropy::cip(optional_number step_size, optional_number kernel_width,
+                                           optional_number window) {
+    return {dsp::definition(),
+            {value_or_empty(step_size), value_or_empty(kernel_width), value_or_empty(window)}};
+}
+#endif

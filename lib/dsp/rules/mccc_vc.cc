@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// MCCC-VC as published: MCCC with a variable centre c and an adaptive width s.
+//
+//   w += eta exp(-|e - c|^2 / 2s^2) (e - c) conj(X)
+//   c = the median, or mean, of the last T errors
+//   1 / s^2 += eta_s / pi * their mean width balance
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "dsp/rules/mccc_vc.cc"
+#include "dsp/simd/targets.h"
+#include <hwy/foreach_target.h>
+
+#include "dsp/criteria/error_window-inl.h"
+#include "dsp/criteria/width_balance-inl.h"
+#include "dsp/filter/gradient-inl.h"
+#include "dsp/rules/defaults.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::correntropy::dsp::HWY_NAMESPACE {
+namespace {
+
+template <class T>
+class variable_centre : public supervised_criterion<T> {
+public:
+    explicit variable_centre(const rule& chosen)
+        : d_window(int(chosen.number("window")),
+                   chosen.value("centre") == parameter_value("median")),
+          d_first_factor(gaussian_factor(chosen.number("kernel_width"))), d_factor(d_first_factor),
+          d_factor_step(float(chosen.number("width_step") / M_PI * (-log2_e / 2))) {}
+
+    HWY_INLINE pack<T> gain(pack<T> error) const {
+        const auto z = error - splat(d_centre);
+        return z * exp2(power(z) * splat(d_factor));
+    }
+
+    static int room() { return 1; }
+
+    HWY_INLINE void observe(planar<T> errors, int /*count*/) {
+        d_window.add(errors[0]);
+        d_centre = d_window.centre();
+        const auto centre = splat(d_centre);
+        const vec factor = splat(d_factor);
+        const float balance = d_window.total([&](pack<T> error) HWY_ATTR {
+            return width_balance_term<T>(power(error - centre) * factor);
+        });
+        const float moved = (d_factor - d_factor_step * width_balance_offset<T>)+d_factor_step /
+                            float(d_window.count()) * balance;
+        // Keeps the width within a factor of 1000 of where it began. Factors are negative.
+        d_factor = std::min(std::max(d_first_factor * 1e6F, moved), d_first_factor * 1e-6F);
+    }
+
+    void forget() {
+        d_window.clear();
+        d_centre = T{};
+        d_factor = d_first_factor;
+    }
+
+    kernel_reading<T> reading() const { return {d_centre, std::sqrt(-log2_e / (2.0 * d_factor))}; }
+
+private:
+    error_window<T> d_window;
+    T d_centre{};
+    /// 1 / s^2 is held as gaussian_factor(s).
+    float d_first_factor;
+    float d_factor;
+    float d_factor_step;
+};
+
+template <class T>
+std::unique_ptr<adapter<T>> make(const rule& chosen, frame<T>& data, int update_every) {
+    return gradient(data, update_every, variable_centre<T>(chosen),
+                    fixed_step(chosen.number("step_size")));
+}
+
+adapter_makers makers() { return {make<float>, make<cfloat>}; }
+
+} // namespace
+} // namespace gr::correntropy::dsp::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gr::correntropy::dsp {
+namespace {
+
+HWY_EXPORT(makers);
+
+rule complete(const rule& given, const situation& where) {
+    return given.with_default("step_size", step_for(supervised_share(0.0048, where), where))
+        .with_default("kernel_width", supervised_width(where))
+        .with_default("width_step", 4e-4 / where.power)
+        .with_default("window", 100.0)
+        .with_default("centre", std::string("median"));
+}
+
+const rule_definition& definition() {
+    static const rule_definition defined{
+        {"mccc_vc",
+         "Supervised. MCCC whose kernel follows the noise's centre and width, as published.",
+         {step_size_parameter("eta."),
+          kernel_width_parameter("s at the start, on the error's scale."),
+          {"width_step", "eta_s, the step of 1 / s^2; 0 fixes the width.", parameter::kind::real, 0,
+           1e30},
+          count_parameter("window", "T, the errors that set the centre and width.", 1, 4096),
+          {"centre",
+           "How the centre is found.",
+           parameter::kind::choice,
+           0,
+           0,
+           {"median", "mean"}}}},
+        guide::desired_signal,
+        complete,
+        [] { return HWY_DYNAMIC_DISPATCH(makers)(); }};
+    return defined;
+}
+
+} // namespace
+} // namespace gr::correntropy::dsp
+
+gr::correntropy::rule gr::correntropy::mccc_vc(optional_number step_size,
+                                               optional_number kernel_width,
+                                               optional_number width_step, optional_number window,
+                                               const std::optional<std::string>& centre) {
+    return {dsp::definition(),
+            {value_or_empty(step_size), value_or_empty(kernel_width), value_or_empty(width_step),
+             value_or_empty(window), value_or_empty(centre)}};
+}
+#endif

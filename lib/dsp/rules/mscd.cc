@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// MSCD, the mean squared correntropy distance. V_S is the mean of G(A_a - A_b) over all pairs of
+// points, and V_Y[m] that of G(dy) over the pairs m apart among the last N outputs:
+//
+//   w -= mu / s^2 * sum_{m=1..P} (V_S - V_Y[m]) * mean(G(dy) dy conj(dX))
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "dsp/rules/mscd.cc"
+#include "dsp/simd/targets.h"
+#include <hwy/foreach_target.h>
+
+#include "dsp/filter/lag_correntropy-inl.h"
+#include "dsp/rules/defaults.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::correntropy::dsp::HWY_NAMESPACE {
+namespace {
+
+template <class T>
+std::unique_ptr<adapter<T>> make(const rule& chosen, frame<T>& data, int update_every) {
+    return std::make_unique<stepwise<lag_correntropy<T>>>(
+        data, update_every, chosen.number("step_size"), chosen.number("kernel_width"),
+        int(chosen.number("window")), int(chosen.number("lags")));
+}
+
+adapter_makers makers() { return {make<float>, make<cfloat>}; }
+
+} // namespace
+} // namespace gr::correntropy::dsp::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gr::correntropy::dsp {
+namespace {
+
+HWY_EXPORT(makers);
+
+rule complete(const rule& given, const situation& where) {
+    const rule windowed = given.with_default("window", 20.0);
+    const double window = windowed.number("window");
+    // On 4-PAM with 11 taps these are the paper's width of 2.8 and step of 0.01.
+    const rule sized = windowed.with_default("lags", std::min(10.0, window - 1))
+                           .with_default("kernel_width", 1.2522 * std::sqrt(where.power));
+    if (sized.number("lags") >= window) {
+        refuse("lags must be less than window, which is ", window, ", got ", sized.number("lags"));
+    }
+    return sized.with_default("step_size", std::pow(sized.number("kernel_width"), 4) *
+                                               step_for(0.00895, where, int(window) / 2));
+}
+
+const rule_definition& definition() {
+    static const rule_definition defined{
+        {"mscd",
+         "Blind. Matches the output's correntropy at each lag to that of independent symbols.",
+         {step_size_parameter("mu."), kernel_width_parameter("s, on the constellation's scale."),
+          count_parameter("window", "N, the outputs that are paired.", 2, 1024),
+          count_parameter("lags", "P, the lags compared; less than the window.", 1, 256)}},
+        guide::statistics,
+        complete,
+        [] { return HWY_DYNAMIC_DISPATCH(makers)(); }};
+    return defined;
+}
+
+} // namespace
+} // namespace gr::correntropy::dsp
+
+gr::correntropy::rule gr::correntropy::mscd(optional_number step_size, optional_number kernel_width,
+                                            optional_number window, optional_number lags) {
+    return {dsp::definition(),
+            {value_or_empty(step_size), value_or_empty(kernel_width), value_or_empty(window),
+             value_or_empty(lags)}};
+}
+#endif

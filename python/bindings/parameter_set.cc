@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "parameter_set.h"
+
+#include <gnuradio/correntropy/noise_models.h>
+#include <gnuradio/correntropy/rules.h>
+
+#include <sstream>
+
+namespace gr::correntropy::bindings {
+
+parameter_value value_from(const std::string& name, py::handle value) {
+    if (value.is_none()) {
+        return {};
+    }
+    if (py::isinstance<py::str>(value)) {
+        return value.cast<std::string>();
+    }
+    return argument<std::complex<double>>(name.c_str(), "a number", value);
+}
+
+py::dict values_of(const parameter_set& set) {
+    py::dict values;
+    for (const parameter& each : set.about().parameters) {
+        const py::object value = py::cast(set.value(each.name));
+        const bool whole = each.type == parameter::kind::integer && !value.is_none();
+        values[each.name.c_str()] = whole ? py::object(py::int_(value)) : value;
+    }
+    return values;
+}
+
+std::string repr_of(const parameter_set& set) {
+    std::string given;
+    for (const auto& [name, value] : values_of(set)) {
+        if (!value.is_none()) {
+            given += (given.empty() ? "" : ", ") + std::string(py::str(name)) + "=" +
+                     std::string(py::repr(value));
+        }
+    }
+    return set.name() + "(" + given + ")";
+}
+
+std::string docstring_of(const parameter_set& set) {
+    std::ostringstream text;
+    text << set.about().summary << "\n\nArgs:\n";
+    for (const parameter& each : set.about().parameters) {
+        text << "    " << each.name << ": " << each.meaning;
+        for (const std::string& choice : each.choices) {
+            text << (choice == each.choices.front() ? " \"" : " Or \"") << choice << "\".";
+        }
+        if (std::holds_alternative<std::monostate>(set.value(each.name))) {
+            text << " None lets the block choose.";
+        }
+        text << "\n";
+    }
+    return text.str();
+}
+
+void bind_rules(py::module_& module) {
+    const std::vector<rule> rules{
+        scip(),   cip(),          cma(),         mscd(), mccc_vc(), mccc(),
+        mckrsl(), mccc_vc_nlms(), mccc_vc_rls(), lms(),  nlms(),    rls(),
+    };
+    bind_parameter_set(module, "rule",
+                       "An adaptation rule and its parameters, made by a function such as scip().",
+                       rules)
+        .def_property_readonly("blind", &rule::blind, "Whether it adapts with no desired signal.");
+
+    std::vector<std::string> names;
+    names.reserve(rules.size());
+    for (const rule& each : rules) {
+        names.push_back(each.name());
+    }
+    module.def(
+        "rule_names", [names] { return names; }, "The names of the functions that make rules.");
+}
+
+void bind_noise_models(py::module_& module) {
+    bind_parameter_set<noise_model>(
+        module, "noise_model",
+        "A kind of noise and its parameters, made by a function such as class_a().",
+        {bernoulli_gaussian(), class_a(), alpha_stable()});
+}
+
+} // namespace gr::correntropy::bindings

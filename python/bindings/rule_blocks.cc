@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "adaptive_block.h"
+
+#include <gnuradio/correntropy/adaptive_filter.h>
+#include <gnuradio/correntropy/equalizer.h>
+
+namespace gr::correntropy::bindings {
+namespace {
+
+rule rule_from(py::handle value) {
+    return argument<rule>("rule", "a rule such as scip() or nlms()", value);
+}
+
+template <class Class>
+void def_rule_controls(Class& cls) {
+    using Block = typename Class::type;
+    def_controls(cls);
+    cls.def(
+           "rule", [](const Block& block) { return block.rule(); }, without_gil(),
+           "The rule, with its derived parameters filled in.")
+        .def(
+            "set_rule",
+            [](Block& block, py::handle value) {
+                const rule chosen = rule_from(value);
+                const py::gil_scoped_release release;
+                block.set_rule(chosen);
+            },
+            py::arg("rule"), "Changes the rule and keeps the taps.")
+        .def(
+            "centre", [](const Block& block) { return block.centre(); }, without_gil(),
+            "The centre of the rule's error kernel now, or None if it has none.")
+        .def(
+            "kernel_width", [](const Block& block) { return block.kernel_width(); }, without_gil(),
+            "The width of the rule's kernel now, or None if it has none.");
+}
+
+constexpr const char* equalizer_doc = R"(Runs one rule as written, from a unit centre tap.
+
+Args:
+    constellation: A name such as "16qam", a digital.constellation or the points.
+    rule: A blind rule, or a supervised one to be trained or decision-directed.
+    num_taps: Forward taps, one a sample.
+    sps: Input samples a symbol.
+    update_every: The taps are held for this many symbols, which is faster.
+    feedback_taps: Taps on past decisions.
+    training: Known symbols.
+    training_tag: Marks the sample where the first training symbol's main path arrives.
+    adapt_after_training: If false, the taps move only during training.
+)";
+
+template <class T>
+typename equalizer<T>::sptr
+make_equalizer(py::handle constellation, py::handle chosen, py::handle num_taps, py::handle sps,
+               py::handle update_every, py::handle feedback_taps, py::handle training,
+               py::handle training_tag, py::handle adapt_after_training) {
+    return equalizer<T>::make(
+        points_of(constellation), rule_from(chosen), integer("num_taps", num_taps),
+        integer("sps", sps), integer("update_every", update_every),
+        integer("feedback_taps", feedback_taps), sample_vector<T>("training", training),
+        argument<std::string>("training_tag", "a string", training_tag),
+        argument<bool>("adapt_after_training", "True or False", adapt_after_training));
+}
+
+template <class T>
+array<T> equalize(equalizer<T>& block, py::handle x, py::handle training_starts) {
+    const array<T> input = samples<T>("x", x);
+    const auto starts = argument<std::vector<std::int64_t>>("training_starts", "a list of integers",
+                                                            training_starts);
+    const auto sps = py::ssize_t(block.decimation());
+    array<T> output((input.size() + sps - 1) / sps);
+    T* const y = output.mutable_data();
+    py::ssize_t made = 0;
+    {
+        const py::gil_scoped_release release;
+        made = py::ssize_t(block.process(input.data(), input.size(), y, starts));
+    }
+    if (made < output.size()) {
+        output.resize({made});
+    }
+    return output;
+}
+
+template <class T>
+void bind_equalizer(py::module_& module) {
+    using Block = equalizer<T>;
+    py::class_<Block, sync_decimator, sync_block, block, basic_block, std::shared_ptr<Block>> cls(
+        module, (std::string("equalizer") + suffix<T>).c_str(), equalizer_doc);
+    cls.def(py::init(&make_equalizer<T>), py::arg("constellation"), py::arg("rule") = scip(),
+            py::arg("num_taps") = 11, py::arg("sps") = 1, py::arg("update_every") = 1,
+            py::arg("feedback_taps") = 0, py::arg("training") = py::tuple(),
+            py::arg("training_tag") = "", py::arg("adapt_after_training") = true)
+        .def("process", &equalize<T>, py::arg("x"), py::arg("training_starts") = py::tuple(),
+             "Equalizes an array without a flowgraph, keeping state between calls. "
+             "training_starts are the indices into x that a training tag would mark.")
+        .def(
+            "feedback",
+            [](const Block& block) {
+                std::vector<T> taps;
+                {
+                    const py::gil_scoped_release release;
+                    taps = block.feedback();
+                }
+                return to_array(taps);
+            },
+            "The feedback taps. Tap j multiplies the decision of j + 1 symbols ago, and is added "
+            "to the output.")
+        .def(
+            "set_feedback",
+            [](Block& block, py::handle taps) {
+                const std::vector<T> values = sample_vector<T>("taps", taps);
+                const py::gil_scoped_release release;
+                block.set_feedback(values);
+            },
+            py::arg("taps"), "Replaces the feedback taps; the count must stay the same.");
+    def_rule_controls(cls);
+}
+
+constexpr const char* adaptive_filter_doc = R"(Fits a filter from input x to desired d.
+
+The outputs are the estimate y and, optionally, the error d - y.
+
+Args:
+    num_taps: The taps start at zero.
+    rule: A supervised rule.
+    update_every: The taps are held for this many samples, which is faster.
+)";
+
+template <class T>
+py::tuple fit(adaptive_filter<T>& block, py::handle x, py::handle d) {
+    const array<T> input = samples<T>("x", x);
+    const array<T> desired = samples<T>("d", d);
+    if (input.size() != desired.size()) {
+        throw py::value_error("x and d must have the same length, got " +
+                              std::to_string(input.size()) + " and " +
+                              std::to_string(desired.size()));
+    }
+    array<T> estimate(input.size());
+    array<T> error(input.size());
+    T* const y = estimate.mutable_data();
+    T* const e = error.mutable_data();
+    {
+        const py::gil_scoped_release release;
+        block.process(input.data(), desired.data(), input.size(), y, e);
+    }
+    return py::make_tuple(estimate, error);
+}
+
+template <class T>
+void bind_adaptive_filter(py::module_& module) {
+    using Block = adaptive_filter<T>;
+    py::class_<Block, sync_block, block, basic_block, std::shared_ptr<Block>> cls(
+        module, (std::string("adaptive_filter") + suffix<T>).c_str(), adaptive_filter_doc);
+    cls.def(py::init([](py::handle num_taps, py::handle chosen, py::handle update_every) {
+                return Block::make(integer("num_taps", num_taps), rule_from(chosen),
+                                   integer("update_every", update_every));
+            }),
+            py::arg("num_taps"), py::arg("rule") = mccc_vc_nlms(), py::arg("update_every") = 1)
+        .def("process", &fit<T>, py::arg("x"), py::arg("d"),
+             "Returns (y, d - y) for two arrays without a flowgraph, keeping state between calls.");
+    def_rule_controls(cls);
+}
+
+} // namespace
+
+void bind_rule_blocks(py::module_& module) {
+    bind_equalizer<float>(module);
+    bind_equalizer<gr_complex>(module);
+    bind_adaptive_filter<float>(module);
+    bind_adaptive_filter<gr_complex>(module);
+}
+
+} // namespace gr::correntropy::bindings
