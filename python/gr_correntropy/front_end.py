@@ -21,7 +21,7 @@ _MIN_SPS, _MAX_SPS = 2, 10_000
 _FILTERED_SPS = 4  # The matched filter decimates to no less than this.
 _FILTER_HALF_SYMBOLS = 8
 _LEVEL_SYMBOLS = 32
-_LOOP_BANDWIDTH = 0.005
+_LOOP_BANDWIDTH = 0.007
 _MAX_CLOCK_ERROR = 0.002
 
 
