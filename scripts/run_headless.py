@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 from gnuradio import correntropy
-from PyQt5 import QtTest, QtWidgets
+from PyQt5 import QtWidgets
 
 _STALL_SECONDS = 30
 
@@ -36,7 +36,8 @@ def run_until(flowgraph: Any, items: int) -> None:
     """Keep the window alive until the throttle has passed this many items."""
     passed, deadline = 0, time.monotonic() + _STALL_SECONDS
     while passed < items:
-        QtTest.QTest.qWait(20)
+        QtWidgets.QApplication.processEvents()
+        time.sleep(0.01)
         if flowgraph.throttle.nitems_written(0) > passed:
             passed = flowgraph.throttle.nitems_written(0)
             deadline = time.monotonic() + _STALL_SECONDS
@@ -83,6 +84,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    os.environ["QT_LOGGING_RULES"] = "default.warning=false"  # It warns of the missing desktop.
     application = QtWidgets.QApplication([])
     flowgraph = compile_example(arguments.example)(**arguments.parameters)
     flowgraph.throttle.set_sample_rate(arguments.rate)

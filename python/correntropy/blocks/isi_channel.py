@@ -10,6 +10,8 @@ from ..channels import channel_taps
 from ..scoring import Array
 from .base import StreamBlock, as_stream, erase_bad_samples, stream_type
 
+__all__ = ["isi_channel", "isi_channel_cc", "isi_channel_ff"]
+
 _SAMPLES_IN_CACHE = 1 << 15
 
 

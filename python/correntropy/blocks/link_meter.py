@@ -19,6 +19,8 @@ from .base import (
     stream_type,
 )
 
+__all__ = ["link_meter", "link_meter_cc", "link_meter_ff"]
+
 _SYMBOLS_IN_CACHE = 1 << 15
 _MEDIAN_SAMPLES = 128
 # Median over mean of a squared Gaussian error, by the stream's kind.

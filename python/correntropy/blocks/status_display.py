@@ -101,7 +101,9 @@ class status_display(StaysAlive, gr.basic_block):
         self._plot = pyqtgraph.PlotWidget(background="w")
         self._plot.setTitle(f"<b>{html.escape(title)}</b>", color="k")
         self._plot.showGrid(x=True, y=True, alpha=0.15)
-        self._plot.setLogMode(y=self._figure == "ser")
+        if self._figure == "ser":
+            self._plot.setLogMode(y=True)
+            self._plot.setYRange(-5, 0)
         names = ("Tap", "") if self._figure == "taps" else ("Symbol", _FIGURES[self._figure][0])
         for side, name in zip(("bottom", "left"), names, strict=True):
             axis = self._plot.getAxis(side)
@@ -117,14 +119,17 @@ class status_display(StaysAlive, gr.basic_block):
             heights = _heights(self._reference)
             self._plot.plot(heights, pen=None, symbolSize=12, symbolPen="k", symbolBrush=None)
 
-        self._caption = QtWidgets.QLabel(wordWrap=True)
+        self._caption = QtWidgets.QLabel()
+        self._caption.setWordWrap(True)
         self._widget = QtWidgets.QWidget()
-        self._widget.setSizePolicy(QtWidgets.QSizePolicy.Ignored, QtWidgets.QSizePolicy.Ignored)
-        self._widget.setMinimumSize(300, 220)
+        self._plot.setSizePolicy(QtWidgets.QSizePolicy.Ignored, QtWidgets.QSizePolicy.Ignored)
+        self._plot.setMinimumSize(280, 180)
         layout = QtWidgets.QVBoxLayout(self._widget)
         layout.addWidget(self._plot, stretch=1)
         layout.addWidget(self._caption)
-        QtCore.QTimer(self._widget, timeout=self._redraw).start(_REDRAW_MS)
+        timer = QtCore.QTimer(self._widget)
+        timer.timeout.connect(self._redraw)
+        timer.start(_REDRAW_MS)
 
     def _redraw(self) -> None:
         captions = []

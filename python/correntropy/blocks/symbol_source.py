@@ -10,6 +10,8 @@ from numpy.typing import DTypeLike
 from ..scoring import Array
 from .base import StreamBlock, checked_integer, checked_points, stream_type
 
+__all__ = ["symbol_source", "symbol_source_c", "symbol_source_f"]
+
 _MAX_SYMBOLS_A_CALL = 1 << 30
 
 

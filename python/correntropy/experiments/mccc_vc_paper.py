@@ -101,7 +101,8 @@ def mccc_vc_cost_surfaces(_: int) -> Outcome:
 def mccc_vc_steady_state(trials: int) -> Outcome:
     """Figures 2 to 5: theory against simulation."""
     figure, axes = panels("Steady-state EMSE of MCCC-VC", rows=2, columns=2)
-    sweeps = {
+    # Each point is its place on the axis, the noise variance and the step size.
+    sweeps: dict[str, list[tuple[float, float, float]]] = {
         "Noise variance (step 0.002)": [(v, v, 0.002) for v in (0.6, 0.8, 1, 1.2, 1.4)],
         "Step size (noise variance 1)": [(s, 1, s) for s in (0.001, 0.002, 0.003, 0.004, 0.005)],
     }
