@@ -16,7 +16,7 @@ STREAM_BLOCKS = sorted(
 
 @pytest.fixture(scope="module")
 def platform():
-    platform = Platform(version=gr.version(), prefs=gr.prefs(), install_prefix=gr.prefix())
+    platform = Platform(version=gr.version(), prefs=gr.prefs())
     platform.build_library()
     return platform
 
@@ -25,7 +25,8 @@ def place(platform, key, **values):
     flowgraph = platform.make_flow_graph()
     block = flowgraph.new_block(key)
     for name, value in {"id": "block", **values}.items():
-        block.params[name].set_value(str(value))
+        if name in block.params:
+            block.params[name].set_value(str(value))
     flowgraph.rewrite()
     flowgraph.validate()
     return block
@@ -48,9 +49,8 @@ def build(block):
 def test_every_choice_builds(platform, key):
     parameters = place(platform, key).params
     selectors = [name for name in ("type", "rule", "model") if name in parameters]
-    fixed = {"constellation": '"4pam"'} if "constellation" in parameters else {}
     for choices in itertools.product(*(parameters[name].options for name in selectors)):
-        block = place(platform, key, **dict(zip(selectors, choices, strict=True)), **fixed)
+        block = place(platform, key, constellation='"4pam"', **dict(zip(selectors, choices, strict=True)))
         assert complaints(block) == []
         assert type(build(block)).__name__ == f"{key.removeprefix('correntropy_')}_{choices[0]}"
 
