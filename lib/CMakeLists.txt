@@ -1,6 +1,19 @@
 add_library(gnuradio-correntropy
+    blocks/auto_equalizer.cc
+    blocks/impulse_blanker.cc
+    dsp/auto/acquisition.cc
+    dsp/auto/alphabet.cc
+    dsp/auto/auto_kernel.cc
+    dsp/auto/blanker.cc
+    dsp/auto/carrier_search.cc
+    dsp/auto/impulse_remover.cc
+    dsp/auto/receiver.cc
+    dsp/auto/tracker.cc
+    dsp/auto/whitener.cc
+    dsp/auto/window_fit.cc
     dsp/constellation.cc
     dsp/named_constellations.cc
+    dsp/simd/array_ops.cc
     dsp/simd/targets.cc
 )
 
@@ -31,7 +44,7 @@ target_include_directories(gnuradio-correntropy
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(gnuradio-correntropy
     PUBLIC gnuradio::gnuradio-runtime
-    PRIVATE gnuradio::gnuradio-fft hwy::hwy Eigen3::Eigen)
+    PRIVATE hwy::hwy Eigen3::Eigen)
 # Neither flag changes a finite result: they drop errno and the NaN rescue in complex products.
 target_compile_options(gnuradio-correntropy PRIVATE
     -fno-math-errno $<$<CXX_COMPILER_ID:GNU>:-fcx-fortran-rules>)

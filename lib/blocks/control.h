@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "blocks/fair_mutex.h"
+#include "blocks/guarded.h"
 #include "blocks/messages.h"
 #include "dsp/simd/flush_denormals.h"
 
@@ -43,18 +43,6 @@ public:
     }
 
 protected:
-    /// Holds the lock for as long as it lives: `kernel()->verb()` is one locked call.
-    template <class Target>
-    class access {
-    public:
-        access(fair_mutex& mutex, Target& target) : d_hold(mutex), d_target(target) {}
-        Target* operator->() const { return &d_target; }
-
-    private:
-        std::lock_guard<fair_mutex> d_hold;
-        Target& d_target;
-    };
-
     template <class... Arguments>
     explicit controlled(Arguments&&... arguments)
         : d_kernel(std::forward<Arguments>(arguments)...), d_delay(d_kernel.delay()) {
@@ -65,8 +53,8 @@ protected:
                               [this](const pmt::pmt_t& message) { handle(message); });
     }
 
-    access<Kernel> kernel() { return {d_mutex, d_kernel}; }
-    access<const Kernel> kernel() const { return {d_mutex, d_kernel}; }
+    locked_access<Kernel> kernel() { return {d_mutex, d_kernel}; }
+    locked_access<const Kernel> kernel() const { return {d_mutex, d_kernel}; }
 
     /// Applies one of the block's own `cmd` settings; false if it has none of that name.
     virtual bool apply_setting(const std::string& name, const pmt::pmt_t& value) = 0;

@@ -80,6 +80,19 @@ array<T> to_array(const std::vector<T>& values) {
     return array<T>(py::ssize_t(values.size()), values.data());
 }
 
+/// process() of a block that gives one output for each input.
+template <class Block, class T>
+array<T> process_one_to_one(Block& block, py::handle x) {
+    const array<T> input = samples<T>("x", x);
+    array<T> output(input.size());
+    T* const y = output.mutable_data();
+    {
+        const py::gil_scoped_release release;
+        block.process(input.data(), input.size(), y);
+    }
+    return output;
+}
+
 /// The points of a name, a digital.constellation or an array.
 std::vector<gr_complex> points_of(py::handle constellation);
 

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/correntropy/adaptive_block.h>
+#include <gnuradio/sync_decimator.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gr::correntropy {
+
+/// An equalizer that needs no tuning: gain, DC, carrier, blind acquisition, tracking, lock
+/// detection and impulse removal. `sps` samples in, one soft symbol out.
+///
+/// The optional second output is each symbol's reliability, from 0 (erase it) to 1. A `locked`
+/// tag marks each change of lock.
+template <class T>
+class CORRENTROPY_API auto_equalizer : virtual public sync_decimator, public adaptive_block<T> {
+public:
+    using sptr = std::shared_ptr<auto_equalizer>;
+
+    /// \param constellation The points; the output is on their scale.
+    /// \param num_taps One a sample.
+    /// \param sps Input samples a symbol.
+    /// \param remove_impulses If false, the output is the linear filter's.
+    /// \param training Known symbols.
+    /// \param training_tag Marks the sample where the first training symbol's main path arrives.
+    /// \param adapt_after_training If false, the taps move only during training.
+    static sptr make(const std::vector<gr_complex>& constellation, int num_taps = 21, int sps = 1,
+                     bool remove_impulses = true, const std::vector<T>& training = {},
+                     const std::string& training_tag = "", bool adapt_after_training = true);
+
+    /// Runs without a flowgraph, and returns how many symbols were written. `y`, and `reliability`
+    /// unless it is null, need room for count / sps of them, rounded up. `training_starts` are
+    /// indices into `x`.
+    virtual std::size_t process(const T* x, std::size_t count, T* y, float* reliability,
+                                const std::vector<std::int64_t>& training_starts) = 0;
+
+    virtual void set_remove_impulses(bool remove) = 0;
+    virtual bool remove_impulses() const = 0;
+
+    /// The carrier's offset in cycles a symbol.
+    virtual double frequency_offset() const = 0;
+    /// The share of input samples that impulses hit.
+    virtual double impulse_rate() const = 0;
+    /// The input symbol from which the output was first locked.
+    virtual std::optional<std::int64_t> first_lock() const = 0;
+};
+
+using auto_equalizer_ff = auto_equalizer<float>;
+using auto_equalizer_cc = auto_equalizer<gr_complex>;
+
+} // namespace gr::correntropy

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/correntropy/api.h>
+#include <gnuradio/sync_block.h>
+
+#include <cstdint>
+#include <optional>
+
+namespace gr::correntropy {
+
+/// Replaces the samples that stand out from their neighbours, at any scale, and passes the rest
+/// unchanged. All methods are safe to call from any thread.
+template <class T>
+class CORRENTROPY_API impulse_blanker : virtual public sync_block {
+public:
+    using sptr = std::shared_ptr<impulse_blanker>;
+
+    /// \param threshold How many times the usual deviation a sample must stand out by. The default
+    /// is 5 for real samples and 3.8 for complex ones.
+    static sptr make(std::optional<double> threshold = std::nullopt);
+
+    /// Runs without a flowgraph.
+    virtual void process(const T* x, std::size_t count, T* y) = 0;
+
+    virtual void set_threshold(std::optional<double> threshold) = 0;
+    virtual double threshold() const = 0;
+    virtual void reset() = 0;
+    /// Fixed latency in samples.
+    virtual int delay() const = 0;
+    /// How many samples were replaced, erased ones included.
+    virtual std::uint64_t blanked_samples() const = 0;
+    /// How many input samples were NaN, infinite or absurdly large.
+    virtual std::uint64_t erased_samples() const = 0;
+};
+
+using impulse_blanker_ff = impulse_blanker<float>;
+using impulse_blanker_cc = impulse_blanker<gr_complex>;
+
+} // namespace gr::correntropy

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/auto/auto_kernel.h"
+
+#include "dsp/checks.h"
+
+namespace gr::correntropy::dsp {
+
+template <class T>
+receiver_settings<T> auto_kernel<T>::checked_settings(const std::vector<cfloat>& points,
+                                                      int num_taps, int sps, bool remove_impulses,
+                                                      const std::vector<T>& training,
+                                                      bool adapt_after_training) {
+    const tap_layout layout(check_range("num_taps", num_taps, 1, max_taps),
+                            check_range("sps", sps, 1, max_sps));
+    receiver_settings<T> settings{alphabet<T>(constellation<T>(points)), layout,
+                                  check_usable("training", training), adapt_after_training,
+                                  remove_impulses};
+    for (T& symbol : settings.training) {
+        symbol = (symbol - settings.symbols.centre) / settings.symbols.scale;
+    }
+    return settings;
+}
+
+template <class T>
+auto_kernel<T>::auto_kernel(receiver_settings<T> settings)
+    : d_ops(array_ops<T>::current()), d_settings(std::move(settings)) {
+    reset();
+}
+
+template <class T>
+void auto_kernel<T>::reset() {
+    d_receiver.emplace(d_ops, d_settings);
+    d_unfinished.clear();
+    d_outputs = 0;
+    d_erased = 0;
+    d_locked = false;
+    d_first_lock.reset();
+}
+
+template <class T>
+std::size_t auto_kernel<T>::process(const T* in, std::size_t count, destination to) {
+    const std::size_t first = to.next;
+    const std::size_t sps = d_settings.layout.sps;
+    const T* const end = in + count;
+    if (!d_unfinished.empty()) {
+        const std::size_t part = std::min(sps - d_unfinished.size(), count);
+        d_unfinished.insert(d_unfinished.end(), in, in + part);
+        in += part;
+        if (d_unfinished.size() == sps) {
+            take_symbols(d_unfinished.data(), 1, to);
+            d_unfinished.clear();
+        }
+    }
+    const std::size_t symbols = (end - in) / sps;
+    take_symbols(in, symbols, to);
+    d_unfinished.insert(d_unfinished.end(), in + symbols * sps, end);
+    return to.next - first;
+}
+
+template <class T>
+void auto_kernel<T>::take_symbols(const T* in, std::size_t count, destination& to) {
+    std::array<origin, block_symbols> origins;
+    for (std::size_t done = 0; done < count;) {
+        const int part = int(std::min<std::size_t>(count - done, d_receiver->room()));
+        d_erased += d_receiver->take(in + done * d_settings.layout.sps, part, to.symbols + to.next,
+                                     to.reliability != nullptr ? to.reliability + to.next : nullptr,
+                                     origins.data());
+        const auto locked = std::count(origins.begin(), origins.begin() + part, origin::locked);
+        for (int k = 0; locked != (d_announced ? part : 0) && k < part; ++k) {
+            if ((origins[k] == origin::locked) != d_announced) {
+                d_announced = !d_announced;
+                if (d_announced && !d_first_lock) {
+                    d_first_lock = d_outputs + k - delay();
+                }
+                if (to.changes != nullptr) {
+                    to.changes->push_back({to.next + k, d_announced});
+                }
+            }
+        }
+        d_locked = d_announced;
+        d_outputs += part;
+        to.next += part;
+        done += part;
+    }
+}
+
+template <class T>
+void auto_kernel<T>::expect_training(std::int64_t sample) {
+    d_receiver->expect_training(sample + std::int64_t(d_unfinished.size()));
+}
+
+template <class T>
+std::vector<T> auto_kernel<T>::taps() const {
+    const tap_layout& layout = d_settings.layout;
+    const model<T>& fitted = d_receiver->best_model();
+    const double gain = double(fitted.scale) * d_settings.symbols.scale;
+    std::vector<T> taps(layout.num_taps);
+    for (int i = 0; i < layout.num_taps; ++i) {
+        taps[i] = T(wide<T>(fitted.taps[layout.slot(layout.latest - i)]) * gain);
+    }
+    return taps;
+}
+
+template <class T>
+void auto_kernel<T>::set_taps(const std::vector<T>& taps) {
+    const tap_layout& layout = d_settings.layout;
+    check_taps("taps", taps, layout.num_taps);
+    double energy = 0;
+    for (const T tap : taps) {
+        energy += power(wide<T>(tap));
+    }
+    // Taps of unit energy leave the scaled input near unit power.
+    model<T> given(layout);
+    given.dc = d_receiver->best_model().dc;
+    given.scale = float(std::clamp(std::sqrt(energy) / d_settings.symbols.scale, 1e-15, 1e15));
+    const double gain = double(given.scale) * d_settings.symbols.scale;
+    for (int i = 0; i < layout.num_taps; ++i) {
+        given.taps.set(layout.slot(layout.latest - i), T(wide<T>(taps[i]) / gain));
+    }
+    d_receiver->impose(given);
+}
+
+template class auto_kernel<float>;
+template class auto_kernel<cfloat>;
+
+} // namespace gr::correntropy::dsp

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/auto/blanker.h"
+
+#include "dsp/checks.h"
+
+namespace gr::correntropy::dsp {
+namespace {
+
+// Gaussian noise passes these about once in a million samples.
+template <class T>
+constexpr double usual_threshold = is_complex<T> ? 3.8 : 5.0;
+
+// However smooth the signal, a jump below this share of the threshold may be a symbol's edge.
+constexpr float least_jump = 0.36F;
+
+} // namespace
+
+template <class T>
+blanker<T>::blanker(std::optional<double> threshold)
+    : d_ops(array_ops<T>::current()), d_output(frame), d_centred(frame + 2 * max_lanes),
+      d_residual(frame + max_lanes), d_predictor(3), d_zeroed(frame + max_lanes) {
+    set_threshold(threshold);
+    reset();
+}
+
+template <class T>
+void blanker<T>::set_threshold(std::optional<double> threshold) {
+    d_threshold = check_range("threshold", threshold.value_or(usual_threshold<T>), 1.0, 1000.0);
+}
+
+template <class T>
+void blanker<T>::reset() {
+    d_input.emplace(d_ops, 1, 4 * frame);
+    d_textures = {};
+    std::fill(d_output.begin(), d_output.end(), T{});
+    d_blanked = d_erased = 0;
+}
+
+template <class T>
+void blanker<T>::process(const T* in, std::size_t count, T* out) {
+    for (std::size_t done = 0; done < count;) {
+        const int filled = int(d_input->head() % frame);
+        const int part = int(std::min<std::size_t>(count - done, frame - filled));
+        d_erased += d_input->append(in + done, part);
+        std::copy_n(&d_output[filled], part, out + done);
+        done += part;
+        if (filled + part == frame) {
+            d_textures = {d_textures[1], d_textures[2], measure(d_input->head() - frame)};
+            if (d_input->head() >= delay) {
+                repair(d_input->head() - delay);
+            }
+        }
+    }
+}
+
+template <class T>
+auto blanker<T>::measure(symbol_index first) -> texture {
+    const planar<T> raw = d_input->at(0, first);
+    texture found{robust_level(d_ops, raw, frame)};
+    const planar<T> x = d_centred.view();
+    d_ops.normalise(raw, frame, found.mean, 1, 9 * found.power, x, d_zeroed.view().re);
+    const float energy = std::real(d_ops.dot(x, x, frame)) + least_power;
+    found.lag1 = d_ops.dot(x + 1, x, frame - 1) / energy;
+    found.lag2 = d_ops.dot(x + 2, x, frame - 2) / energy;
+    return found;
+}
+
+template <class T>
+void blanker<T>::repair(symbol_index first) {
+    // The least-squares prediction is weight * previous + conj(weight) * next.
+    const texture& own = d_textures[1];
+    const float bend =
+        std::real(own.lag2 * conjugate(own.lag1 * own.lag1)) / (power(own.lag1) + 1e-9F);
+    const T weight = own.lag1 / std::max(1 + bend, 1.5F * std::sqrt(power(own.lag1)) + 1e-3F);
+
+    float signal = least_power;
+    float unpredicted = 0;
+    for (const texture& near : d_textures) {
+        const float share = 1 + 2 * power(weight) - 4 * std::real(conjugate(weight) * near.lag1) +
+                            2 * std::real(conjugate(weight * weight) * near.lag2);
+        signal = std::max(signal, near.power + power(near.mean - own.mean));
+        unpredicted = std::max(unpredicted, near.power * share);
+    }
+    const auto ratio = float(d_threshold * d_threshold);
+    const float jump = ratio * std::max(unpredicted, power(least_jump) * signal);
+
+    // Index 2 is the frame's first sample; the residuals run from one before it.
+    const planar<T> raw = d_input->at(0, first);
+    const planar<T> x = d_centred.view();
+    const int too_large =
+        d_ops.normalise(raw - 2, frame + 4, own.mean, 1, ratio * signal, x, d_zeroed.view().re);
+    d_predictor.set(0, -weight);
+    d_predictor.set(1, 1);
+    d_predictor.set(2, -conjugate(weight));
+    const planar<T> residual = d_residual.view();
+    d_ops.fill(0, residual, frame + 2);
+    d_ops.filter(x, d_predictor.view(), 3, residual, frame + 2);
+
+    d_ops.join(raw, frame, 1, 0, d_output.data());
+    if (too_large == 0 && d_ops.moments(residual + 1, frame, 0, jump).count == frame) {
+        return;
+    }
+    for (int k = 0; k < frame; ++k) {
+        const float size = power(residual[k + 1]);
+        const bool has_neighbours = d_zeroed[k + 1] + d_zeroed[k + 3] == 0;
+        if (d_zeroed[k + 2] > 0 || (size > jump && has_neighbours && size > power(residual[k]) &&
+                                    size >= power(residual[k + 2]))) {
+            d_output[k] = own.mean + x[k + 2] - residual[k + 1];
+            ++d_blanked;
+        }
+    }
+}
+
+template class blanker<float>;
+template class blanker<cfloat>;
+
+} // namespace gr::correntropy::dsp

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/simd/array_ops.h"
+
+#include <limits>
+
+namespace gr::correntropy::dsp {
+
+/// Anything weaker is silence.
+inline constexpr float least_power = 1e-30F;
+
+/// A stretch of signal's DC and its power about that DC.
+template <class T>
+struct level {
+    T mean{};
+    float power = 0;
+};
+
+/// Leaves out erased samples and, round by round, those too large to be signal.
+template <class T>
+level<T> robust_level(const array_ops<T>& ops, planar<T> x, int count) {
+    constexpr float outlier = is_complex<T> ? 6 : 9;
+    float limit = std::numeric_limits<float>::max();
+    level<T> found;
+    for (int round = 0, last_count = -1; round < 12; ++round) {
+        const moment_sums<T> sums = ops.moments(x, count, found.mean, limit);
+        if (sums.count == 0) {
+            break;
+        }
+        const T shift = sums.first / float(sums.count);
+        const float about_centre = sums.second / float(sums.count);
+        found = {found.mean + shift, std::max(about_centre - power(shift), 0.0F)};
+        // Until the centre has settled, rounding may have eaten the difference above.
+        const bool centred = power(shift) <= found.power;
+        if (centred && (sums.count == last_count || sums.largest <= outlier * found.power)) {
+            break;
+        }
+        limit = outlier * (centred ? found.power : about_centre);
+        last_count = centred ? sums.count : -1;
+    }
+    return found;
+}
+
+} // namespace gr::correntropy::dsp

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/auto/model.h"
+
+namespace gr::correntropy::dsp {
+
+/// Watches each block's eye for the moment the signal is lost, with a cumulative-sum test.
+class lock_monitor {
+public:
+    lock_monitor(float noise_eye, float impostor_eye)
+        : d_noise_eye(noise_eye), d_impostor_eye(impostor_eye) {}
+
+    void start(float eye, bool certain, symbol_index position) {
+        d_usual = eye;
+        d_certain = certain;
+        d_deficit = 0;
+        d_idle_blocks = 0;
+        d_seen_signal = false;
+        d_last_good = position;
+    }
+
+    /// Blocks below this count against the lock.
+    float least_eye() const { return d_usual - std::max(0.4F * (d_usual - d_noise_eye), 0.04F); }
+    float usual_eye() const { return d_usual; }
+
+    /// Takes the block that ends at `end`.
+    void observe(float eye, bool idle, symbol_index end) {
+        d_deficit = std::max(d_deficit + least_eye() - eye, 0.0F);
+        d_idle_blocks = idle ? d_idle_blocks + 1 : 0;
+        if (d_deficit == 0) {
+            d_last_good = end;
+            d_seen_signal = true;
+        }
+        if (!idle && d_deficit < patience / 2) {
+            d_usual += (eye - d_usual) / 16;
+            d_certain = d_certain && d_usual > d_impostor_eye;
+        }
+    }
+
+    /// Forgives the blocks so far, which came before the signal began.
+    void wait() { d_deficit = 0; }
+
+    bool seen_signal() const { return d_seen_signal; }
+    bool lost() const { return d_deficit > patience || d_usual < d_noise_eye + 0.01F; }
+    /// An idle pattern keeps the eye open, but so does a bare carrier.
+    bool locked() const { return d_certain && d_seen_signal && d_idle_blocks < longest_idle; }
+    /// The end of the last block known to be good.
+    symbol_index last_good() const { return d_last_good; }
+
+private:
+    static constexpr float patience = 0.5F;
+    static constexpr int longest_idle = 6;
+
+    float d_noise_eye;
+    float d_impostor_eye;
+    float d_usual = 0;
+    float d_deficit = 0;
+    std::int64_t d_idle_blocks = 0;
+    bool d_certain = false;
+    bool d_seen_signal = false;
+    symbol_index d_last_good = 0;
+};
+
+} // namespace gr::correntropy::dsp

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/auto/model.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace gr::correntropy::dsp {
+
+/// Where an output came from.
+enum class origin : std::uint8_t { passed, followed, locked };
+
+/// Outputs waiting out the latency. Until they leave, a better model may write them again.
+template <class T>
+class output_queue {
+public:
+    explicit output_queue(int delay)
+        : d_length(delay + 2 * block_symbols), d_values(capacity()), d_reliability(capacity()),
+          d_origins(capacity()), d_first(-delay) {}
+
+    T* values(symbol_index k) { return &d_values[k - d_first]; }
+    float* reliability(symbol_index k) { return &d_reliability[k - d_first]; }
+    origin* origins(symbol_index k) { return &d_origins[k - d_first]; }
+
+    void mark(symbol_index first, symbol_index last, origin from) {
+        std::fill(origins(first), origins(std::max(first, last)), from);
+    }
+
+    /// Lets go of the outputs before `oldest`.
+    void release(symbol_index oldest) {
+        if (oldest - d_first + d_length <= capacity()) {
+            return;
+        }
+        const std::ptrdiff_t gone = oldest - d_first;
+        std::copy(d_values.begin() + gone, d_values.end(), d_values.begin());
+        std::copy(d_reliability.begin() + gone, d_reliability.end(), d_reliability.begin());
+        std::fill(std::copy(d_origins.begin() + gone, d_origins.end(), d_origins.begin()),
+                  d_origins.end(), origin::passed);
+        d_first = oldest;
+    }
+
+private:
+    int capacity() const { return 4 * d_length; }
+
+    int d_length;
+    std::vector<T> d_values;
+    std::vector<float> d_reliability;
+    std::vector<origin> d_origins;
+    symbol_index d_first;
+};
+
+} // namespace gr::correntropy::dsp

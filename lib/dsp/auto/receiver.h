@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/auto/acquisition.h"
+#include "dsp/auto/lock_monitor.h"
+#include "dsp/auto/output_queue.h"
+#include "dsp/auto/pass_through.h"
+#include "dsp/auto/tracker.h"
+
+#include <deque>
+#include <optional>
+
+namespace gr::correntropy::dsp {
+
+/// What auto_equalizer is told. It survives a reset.
+template <class T>
+struct receiver_settings {
+    alphabet<T> symbols;
+    tap_layout layout;
+    std::vector<T> training; // moved and scaled like symbols.points
+    bool adapt_after_training;
+    bool remove_impulses;
+    bool frozen = false;
+};
+
+/// The figures of the last symbols that a model was good for.
+struct receiver_readings {
+    double noise = 1;
+    double frequency = 0; // radians a symbol
+    double impulse_rate = 0;
+    std::uint64_t losses = 0;
+};
+
+/// Runs acquisition, tracking and pass-through in turn, once a block of input.
+///
+/// The tracker works on the newest input and queues its outputs. When acquisition finds a model,
+/// the tracker goes back to the oldest output still queued, so a burst is right from its start.
+template <class T>
+class receiver {
+public:
+    /// Symbols of latency that acquisition can use.
+    static constexpr int look_ahead = 7 * block_symbols;
+    static int delay(const tap_layout& layout) { return look_ahead + layout.future; }
+
+    receiver(const array_ops<T>& ops, const receiver_settings<T>& settings);
+
+    /// Symbols that take() accepts before the next block is complete.
+    int room() const { return block_symbols - int(d_input.head() % block_symbols); }
+    /// Takes up to room() symbols and gives as many outputs. Returns the erased samples.
+    int take(const T* in, int count, T* out, float* reliability, origin* origins);
+
+    /// Training begins on the symbol that holds this sample, counted from the next one taken.
+    void expect_training(std::int64_t sample);
+    /// Uses this model from the next output on.
+    void impose(const model<T>& given);
+
+    const model<T>& best_model() const { return d_tracking ? d_tracker.current() : d_held; }
+    const receiver_readings& readings() const { return d_readings; }
+
+private:
+    symbol_index oldest() const { return d_input.head() - d_delay; }
+    bool taps_fixed() const {
+        return d_settings.frozen || (d_trained && !d_settings.adapt_after_training);
+    }
+
+    void next_block();
+    void track();
+    void record(const typename tracker<T>::report& block);
+    void lose();
+    void search();
+    void train();
+    void follow(const finding<T>& found, symbol_index first, bool from_start);
+    void pass_uncovered();
+
+    const receiver_settings<T>& d_settings;
+    int d_delay;
+    acquisition<T> d_acquisition;
+    history<T> d_input;
+    tracker<T> d_tracker;
+    lock_monitor d_monitor;
+    pass_through<T> d_pass;
+    output_queue<T> d_queue;
+    receiver_readings d_readings;
+
+    model<T> d_held; // the last model that was locked
+    bool d_has_held = false;
+    bool d_tracking = false;
+    bool d_trained = false;
+    bool d_in_use = false;          // the tracker's outputs are going to the queue
+    symbol_index d_settled = 0;     // outputs before this are good, and stay
+    symbol_index d_onset = 0;       // the input changed here
+    symbol_index d_expected = 0;    // the model in use has shown an open eye by here
+    symbol_index d_last_signal = 0; // the end of the last good block
+    std::int64_t d_good_blocks = 0;
+
+    std::deque<symbol_index> d_training_starts;
+    int d_training_done = 0; // symbols of the first start that have been used
+
+    std::vector<T> d_block;
+};
+
+} // namespace gr::correntropy::dsp

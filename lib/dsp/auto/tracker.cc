@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/auto/tracker.h"
+
+#include "dsp/auto/level.h"
+
+#include <tuple>
+
+namespace gr::correntropy::dsp {
+namespace {
+
+// The share of each block's measured error that is corrected.
+constexpr float phase_gain = 0.6F;
+constexpr float frequency_gain = 0.2F;
+constexpr float level_gain = 0.3F;
+constexpr float noise_gain = 0.2F;
+
+constexpr float least_step = 0.005F;
+constexpr float greatest_step = 0.6F;
+
+// Input samples this far above the usual block peak, in power, are impulses.
+constexpr float blanking_ratio = 1.6F;
+
+} // namespace
+
+template <class T>
+tracker<T>::tracker(const array_ops<T>& ops, const alphabet<T>& symbols, const tap_layout& layout)
+    : d_ops(ops), d_symbols(symbols), d_layout(layout), d_margin(layout.stride),
+      d_row_length(outputs + layout.span - 1), d_remover(ops, symbols, layout), d_model(layout),
+      d_rows(layout.sps, planar_buffer<T>(d_row_length + layout.stride)), d_filtered(outputs),
+      d_turn(outputs + 3 * d_margin), d_output(outputs + 3 * d_margin), d_decisions(block_symbols),
+      d_errors(block_symbols), d_mask(layout.mask<T>()), d_gradient(layout.size()),
+      d_trend(layout.size()), d_distances(block_symbols), d_weights(block_symbols),
+      d_zeroed(d_row_length) {}
+
+template <class T>
+void tracker<T>::start(const model<T>& fitted, symbol_index position) {
+    d_model = fitted;
+    d_position = position;
+    d_primed = false;
+    d_remover.clear();
+    d_trend.clear();
+    d_step = std::clamp(2 * float(d_layout.num_taps) / float(fitted.experience + 1), 0.03F, 0.15F);
+    d_input_power = 1;
+    d_input_peak = std::max(is_complex<T> ? 3.5F : 5.0F, 1.5F * power(d_symbols.points.peak()));
+    d_input_mean = 0;
+}
+
+/// Scales `count` symbols of input into the rows from index `first`, and shrinks the outliers.
+template <class T>
+void tracker<T>::load(const history<T>& input, int first, int count) {
+    const float limit = blanking_ratio * d_input_peak;
+    for (int phase = 0; phase < d_layout.sps; ++phase) {
+        const planar<T> raw = input.at(phase, d_position - d_layout.past + first);
+        const planar<T> row = d_rows[phase].view() + first;
+        const float* zeroed = d_zeroed.view().re;
+        int left =
+            d_ops.normalise(raw, count, d_model.dc, d_model.scale, limit, row, d_zeroed.view().re);
+        for (int k = 0; left > 0; ++k, --left) {
+            k += d_ops.find_above(zeroed + k, count - k, 0);
+            const T scaled = (raw[k] - d_model.dc) * d_model.scale;
+            const bool erased = !usable(scaled);
+            // Continuous at the limit, so a sample that was only large comes to no harm.
+            row.set(k, erased ? T{} : scaled * power(limit / power(scaled)));
+            d_remover.add_blanked(phase, first + k - d_layout.past, erased ? T{} : scaled - row[k],
+                                  erased);
+        }
+    }
+}
+
+template <class T>
+void tracker<T>::equalize() {
+    d_ops.fill(d_model.bias, d_filtered.view(), outputs);
+    for (int phase = 0; phase < d_layout.sps; ++phase) {
+        d_ops.filter(d_rows[phase].view(), d_model.taps.view() + phase * d_layout.stride,
+                     d_layout.span, d_filtered.view(), outputs);
+    }
+}
+
+template <class T>
+void tracker<T>::turn_outputs() {
+    d_ops.phasors(float(d_model.frequency * d_margin - d_model.phase), float(-d_model.frequency),
+                  d_turn.view(), outputs + 2 * d_margin);
+    d_ops.multiply(d_filtered.view(), turn(), y(), outputs);
+}
+
+template <class T>
+residual_sums<T> tracker<T>::judge(float widening) {
+    d_ops.decide(d_symbols.points, y(), block_symbols, d_decisions.view(), d_distances.view().re);
+    kernel_widths widths = d_symbols.widths(d_model.noise);
+    widths.weight *= widening;
+    return d_ops.weigh(y(), d_decisions.view(), nullptr, block_symbols, widths,
+                       d_weights.view().re);
+}
+
+/// Catches up with a sudden change of noise, which must not be taken for impulses.
+template <class T>
+void tracker<T>::rescale_noise() {
+    const float* distances = d_distances.view().re;
+    while (d_model.noise < 1 &&
+           d_ops.count_below(distances, block_symbols, d_model.noise) < block_symbols / 8) {
+        d_model.noise *= 2;
+    }
+}
+
+/// Corrects the phase of the very block that shows the error.
+template <class T>
+void tracker<T>::follow_carrier() {
+    if constexpr (is_complex<T>) {
+        d_ops.decide(d_symbols.points, y(), block_symbols, d_decisions.view(),
+                     d_distances.view().re);
+        rescale_noise();
+        const residual_sums<T> sums = judge(3);
+        const float error = -sums.along.imag() / (sums.symbol_power + 4);
+        d_model.phase += phase_gain * error;
+        d_model.frequency += frequency_gain * error / block_symbols;
+        turn_outputs();
+    }
+}
+
+template <class T>
+void tracker<T>::step_taps(const residual_sums<T>& sums) {
+    const int size = d_layout.size();
+    const planar<T> gradient = d_gradient.view();
+    d_ops.fill(0, gradient, size);
+    for (int phase = 0; phase < d_layout.sps; ++phase) {
+        d_ops.gradient(d_rows[phase].view(), d_errors.view(), block_symbols,
+                       gradient + phase * d_layout.stride, d_layout.span);
+    }
+    d_ops.multiply(gradient, d_mask.view(), gradient, size);
+
+    // Gradients that keep pointing one way mean the taps lag; ones that don't are only noise.
+    const float energy = std::real(d_ops.dot(gradient, gradient, size)) + least_power;
+    const float trend = std::real(d_ops.dot(d_trend.view(), d_trend.view(), size)) + 1e-6F;
+    const float agreement =
+        std::real(d_ops.dot(gradient, d_trend.view(), size)) / std::sqrt(energy * trend);
+    d_ops.combine(0.85F, d_trend.view(), 1 / std::sqrt(energy), gradient, d_trend.view(), size);
+    d_step = std::clamp(d_step * (0.98F + 0.5F * agreement), least_step, greatest_step);
+
+    // The second bound (Polyak's) keeps the step stable when the data repeats.
+    const float step =
+        std::min(d_step / (d_input_power * float(d_layout.num_taps)), sums.error_power / energy);
+    const float gain_error = std::real(sums.along) / (sums.symbol_power + 4);
+    const float gain = 1 + level_gain * std::clamp(gain_error, -0.5F, 0.5F);
+    d_ops.combine(gain, d_model.taps.view(), step, gradient, d_model.taps.view(), size);
+    d_model.bias *= gain;
+}
+
+template <class T>
+void tracker<T>::follow_input_level() {
+    moment_sums<T> all{};
+    for (const planar_buffer<T>& row : d_rows) {
+        const auto sums = d_ops.moments(row.view() + d_layout.past, block_symbols, 0, 1e30F);
+        all = {all.count + sums.count, all.first + sums.first, all.second + sums.second,
+               std::max(all.largest, sums.largest)};
+    }
+    const float count = float(all.count) + 1e-3F;
+    d_input_power += 0.1F * (all.second / count - d_input_power) + 1e-20F;
+    d_input_peak += 0.1F * (all.largest - d_input_peak);
+    d_input_mean += 0.02F * (all.first / count - d_input_mean);
+
+    // The bias follows drifting DC; now and then hand that over, to keep the rows centred.
+    if (power(d_input_mean) > 0.02F * d_input_power) {
+        for (const planar_buffer<T>& row : d_rows) {
+            for (int k = 0; k < d_row_length; ++k) {
+                row.view().set(k, row[k] - d_input_mean);
+            }
+        }
+        d_model.dc += d_input_mean / d_model.scale;
+        d_model.bias +=
+            d_input_mean * d_ops.dot(d_model.taps.view(), d_mask.view(), d_layout.size());
+        d_input_mean = 0;
+    }
+}
+
+template <class T>
+void tracker<T>::adapt(const residual_sums<T>& sums) {
+    const T error = d_ops.errors(y(), d_decisions.view(), d_weights.view().re, sums.gain_error(),
+                                 turn(), block_symbols, d_errors.view());
+    d_model.bias += level_gain * error / (sums.weight + 4);
+    step_taps(sums);
+}
+
+template <class T>
+void tracker<T>::limit_outputs(float* reliability) {
+    const float limit = d_symbols.points.peak() +
+                        std::max(d_symbols.points.spacing() / 2, 5 * std::sqrt(d_model.noise));
+    if (d_ops.moments(y(), block_symbols, 0, limit * limit).count == block_symbols) {
+        return;
+    }
+    for (int k = 0; k < block_symbols; ++k) {
+        if (power(y()[k]) > limit * limit) {
+            y().set(k, y()[k] * (limit / std::abs(y()[k])));
+            reliability[k] = 0;
+        }
+    }
+}
+
+template <class T>
+auto tracker<T>::step(const history<T>& input, const settings& now, T* out, float* reliability)
+    -> report {
+    const int kept = d_primed ? d_row_length - block_symbols : 0;
+    for (const planar_buffer<T>& row : d_rows) {
+        row.view().copy_from(row.view() + block_symbols, kept);
+    }
+    load(input, kept, d_row_length - kept);
+    d_primed = true;
+    if constexpr (is_complex<T>) {
+        d_model.phase = std::remainder(d_model.phase_at(d_position), 2 * M_PI);
+    }
+    d_model.epoch = d_position;
+
+    const auto before = std::tuple(d_model.phase, d_model.frequency, d_model.noise);
+    equalize();
+    turn_outputs();
+    follow_carrier();
+    residual_sums<T> sums = judge(1);
+    rescale_noise();
+
+    // Impulses close the eye a little; a lost signal closes it fully.
+    const bool hopeful = sums.eye > block_symbols * std::min(now.least_eye, d_symbols.noise_eye);
+    const typename impulse_remover<T>::workspace block{d_rows, y(), turn(), d_model};
+    const int impulses = d_remover.clean(block, hopeful);
+    const float plain_eye = sums.eye / block_symbols;
+    if (d_remover.changed()) {
+        sums = judge(1);
+    }
+    const planar<T> symbols = d_decisions.view();
+    const bool idle = power(d_ops.dot(symbols, symbols + 1, block_symbols - 1)) >
+                      power(0.9F * std::real(d_ops.dot(symbols, symbols, block_symbols)));
+    // Removal can always tidy a few outputs, so it earns only part of the credit.
+    const float eye = (plain_eye + sums.eye / block_symbols) / 2;
+
+    if (eye >= now.least_eye) {
+        if (!idle) {
+            const float noise = alphabet<T>::noise_from(sums.clipped / block_symbols);
+            d_model.noise += noise_gain * (noise - d_model.noise);
+        }
+        if (!idle && now.adapt) {
+            adapt(sums);
+        }
+        if (!idle) {
+            follow_input_level();
+        }
+    } else {
+        std::tie(d_model.phase, d_model.frequency, d_model.noise) = before;
+    }
+
+    d_remover.rate(reliability);
+    if (now.remove_impulses) {
+        limit_outputs(reliability);
+    } else {
+        d_remover.restore(block);
+    }
+    d_ops.join(y(), block_symbols, d_symbols.scale, d_symbols.centre, out);
+    d_remover.advance();
+    d_position += block_symbols;
+    return {eye, idle, impulses};
+}
+
+template class tracker<float>;
+template class tracker<cfloat>;
+
+} // namespace gr::correntropy::dsp

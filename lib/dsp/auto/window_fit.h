@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/auto/alphabet.h"
+#include "dsp/auto/carrier_search.h"
+#include "dsp/auto/history.h"
+#include "dsp/auto/whitener.h"
+
+#include <memory>
+
+namespace gr::correntropy::dsp {
+
+/// A stored window of input, and the steps that fit a model to it by going over it many times.
+template <class T>
+class window_fit {
+public:
+    /// Newton steps cost the cube of this; the tracker grows any taps beyond it.
+    static constexpr int most_taps = 96;
+
+    window_fit(const array_ops<T>& ops, const alphabet<T>& symbols, const tap_layout& layout,
+               int longest);
+
+    /// Takes gain and DC from the window and zeroes its outliers. False if it is silent.
+    bool load(const history<T>& input, symbol_index first, int count);
+
+    /// Starts from these taps, or from a single tap on the strongest phase.
+    void start_from(const planar_buffer<T>& taps);
+    void start_from_centre();
+    /// Returns to an earlier result for this window.
+    void resume(const model<T>& earlier);
+
+    /// Lets the next steps move this many taps round the centre; 0 leaves only gain, DC and
+    /// carrier.
+    void free_taps(int taps);
+    /// Constant-modulus steps, then unit output power. Returns the output's kurtosis.
+    float open_eye(int steps);
+    /// Finds the carrier blind, and makes first decisions.
+    void find_carrier();
+    /// Correntropy steps towards the decisions, until the eye stops growing.
+    void refine(int steps);
+    /// The same towards `count()` known symbols, which also give the carrier.
+    void train(const T* known, int steps);
+
+    /// Shifts the taps so that the strongest path comes out with no delay.
+    void centre_main_path();
+    /// Picks the symmetric rotation that keeps the input's own phase or polarity.
+    void keep_input_rotation();
+    /// Picks the symmetric rotation whose output is nearest to that of `other`.
+    void keep_rotation_of(const model<T>& other);
+    /// False if the decisions repeat or leave much of the constellation unused.
+    bool carries_data();
+
+    const model<T>& result() const { return d_model; }
+    float eye() const { return d_eye; }
+    int count() const { return d_count; }
+    int moving_taps() const { return d_moving; }
+    /// Symbols gone over so far: a measure of work that does not depend on the machine.
+    std::int64_t effort() const { return d_effort; }
+
+private:
+    void filter();
+    void find_doubt();
+    residual_sums<T> judge(bool decide);
+    void correct(const residual_sums<T>& sums);
+    void descend(float step);
+    void scale_output(T gain);
+    void rotate_towards(T wanted);
+    void correlate_input(planar<T> with);
+    void remodulate();
+    int strongest_path();
+
+    const array_ops<T>& d_ops;
+    const array_ops<float>& d_real_ops;
+    const alphabet<T>& d_symbols;
+    tap_layout d_layout;
+    std::unique_ptr<carrier_search> d_carrier;
+    whitener<T> d_whitener;
+    model<T> d_model;
+
+    int d_count = 0;
+    int d_moving = 0;
+    int d_prepared = 0;
+    int d_best_phase = 0;
+    bool d_has_zeroed = false;
+    float d_eye = 0;
+    std::int64_t d_effort = 0;
+
+    std::vector<planar_buffer<T>> d_rows;
+    std::vector<planar_buffer<float>> d_zeroed;
+    planar_buffer<T> d_filtered, d_turn, d_output, d_decisions, d_errors, d_gradient;
+    planar_buffer<float> d_doubt, d_weights, d_tap_power;
+    std::vector<std::pair<float, float>> d_sorted;
+};
+
+} // namespace gr::correntropy::dsp

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "adaptive_block.h"
+
+#include <gnuradio/correntropy/auto_equalizer.h>
+#include <gnuradio/correntropy/impulse_blanker.h>
+
+namespace gr::correntropy::bindings {
+namespace {
+
+constexpr const char* auto_equalizer_doc = R"(An equalizer that needs no tuning.
+
+It finds gain, DC, carrier and taps blind, tracks them, and removes impulses. The optional second
+output is each symbol's reliability, from 0 (erase it) to 1.
+
+Args:
+    constellation: A name such as "16qam", a digital.constellation or the points.
+    num_taps: One a sample.
+    sps: Input samples a symbol.
+    remove_impulses: If false, the output is the linear filter's.
+    training: Known symbols.
+    training_tag: Marks the sample where the first training symbol's main path arrives.
+    adapt_after_training: If false, the taps move only during training.
+)";
+
+bool flag(const char* name, py::handle value) {
+    return argument<bool>(name, "True or False", value);
+}
+
+template <class T>
+typename auto_equalizer<T>::sptr make_auto_equalizer(py::handle constellation, py::handle num_taps,
+                                                     py::handle sps, py::handle remove_impulses,
+                                                     py::handle training, py::handle training_tag,
+                                                     py::handle adapt_after_training) {
+    return auto_equalizer<T>::make(points_of(constellation), integer("num_taps", num_taps),
+                                   integer("sps", sps), flag("remove_impulses", remove_impulses),
+                                   sample_vector<T>("training", training),
+                                   argument<std::string>("training_tag", "a string", training_tag),
+                                   flag("adapt_after_training", adapt_after_training));
+}
+
+template <class T>
+py::object equalize(auto_equalizer<T>& block, py::handle x, py::handle training_starts,
+                    bool with_reliability) {
+    const array<T> input = samples<T>("x", x);
+    const auto starts = argument<std::vector<std::int64_t>>("training_starts", "a list of integers",
+                                                            training_starts);
+    const auto sps = py::ssize_t(block.decimation());
+    array<T> output((input.size() + sps - 1) / sps);
+    std::optional<array<float>> reliability;
+    float* const rated =
+        with_reliability ? reliability.emplace(output.size()).mutable_data() : nullptr;
+    T* const y = output.mutable_data();
+    py::ssize_t made = 0;
+    {
+        const py::gil_scoped_release release;
+        made = py::ssize_t(block.process(input.data(), input.size(), y, rated, starts));
+    }
+    if (made < output.size()) {
+        output.resize({made});
+    }
+    if (!reliability) {
+        return std::move(output);
+    }
+    reliability->resize({made});
+    return py::make_tuple(output, *reliability);
+}
+
+template <class T>
+void bind_auto_equalizer(py::module_& module) {
+    using Block = auto_equalizer<T>;
+    py::class_<Block, sync_decimator, sync_block, block, basic_block, std::shared_ptr<Block>> cls(
+        module, (std::string("auto_equalizer") + suffix<T>).c_str(), auto_equalizer_doc);
+    cls.def(py::init(&make_auto_equalizer<T>), py::arg("constellation"), py::arg("num_taps") = 21,
+            py::arg("sps") = 1, py::arg("remove_impulses") = true,
+            py::arg("training") = py::tuple(), py::arg("training_tag") = "",
+            py::arg("adapt_after_training") = true)
+        .def("process", &equalize<T>, py::arg("x"), py::arg("training_starts") = py::tuple(),
+             py::arg("reliability") = false,
+             "Equalizes an array without a flowgraph, keeping state between calls. "
+             "training_starts are the indices into x that a training tag would mark. "
+             "Returns y, or (y, reliability) if asked.")
+        .def("set_remove_impulses", &Block::set_remove_impulses,
+             py::arg("remove_impulses").none(false), without_gil(),
+             "Switches between the repaired and the linear output.")
+        .def("remove_impulses", &Block::remove_impulses, without_gil(),
+             "Whether the output has its impulses removed.")
+        .def("frequency_offset", &Block::frequency_offset, without_gil(),
+             "The carrier's offset in cycles a symbol.")
+        .def("impulse_rate", &Block::impulse_rate, without_gil(),
+             "The share of input samples that impulses hit.")
+        .def("first_lock", &Block::first_lock, without_gil(),
+             "The input symbol from which the output was first locked, or None.");
+    def_controls(cls);
+}
+
+constexpr const char* blanker_doc = R"(Replaces samples that stand out from their neighbours.
+
+It works at any scale and passes other samples unchanged. Put it ahead of the matched filter.
+
+Args:
+    threshold: How many times the usual deviation a sample must stand out by. None gives 5 for
+        real samples and 3.8 for complex ones.
+)";
+
+std::optional<double> threshold_from(py::handle value) {
+    if (value.is_none()) {
+        return std::nullopt;
+    }
+    return argument<double>("threshold", "a number or None", value);
+}
+
+template <class T>
+void bind_blanker(py::module_& module) {
+    using Block = impulse_blanker<T>;
+    py::class_<Block, sync_block, block, basic_block, std::shared_ptr<Block>>(
+        module, (std::string("impulse_blanker") + suffix<T>).c_str(), blanker_doc)
+        .def(py::init([](py::handle threshold) { return Block::make(threshold_from(threshold)); }),
+             py::arg("threshold") = py::none())
+        .def("process", &process_one_to_one<Block, T>, py::arg("x"),
+             "Blanks an array without a flowgraph, keeping state between calls.")
+        .def(
+            "set_threshold",
+            [](Block& block, py::handle value) {
+                const std::optional<double> threshold = threshold_from(value);
+                const py::gil_scoped_release release;
+                block.set_threshold(threshold);
+            },
+            py::arg("threshold"), "Sets the threshold; None gives the default.")
+        .def("threshold", &Block::threshold, without_gil(), "The threshold in use.")
+        .def("reset", &Block::reset, without_gil(), "Forgets the stream so far.")
+        .def("delay", &Block::delay, "The fixed latency in samples.")
+        .def("blanked_samples", &Block::blanked_samples, without_gil(),
+             "How many samples were replaced, erased ones included.")
+        .def("erased_samples", &Block::erased_samples, without_gil(),
+             "How many input samples were NaN, infinite or absurdly large.");
+}
+
+} // namespace
+
+void bind_auto_blocks(py::module_& module) {
+    bind_auto_equalizer<float>(module);
+    bind_auto_equalizer<gr_complex>(module);
+    bind_blanker<float>(module);
+    bind_blanker<gr_complex>(module);
+}
+
+} // namespace gr::correntropy::bindings
