@@ -27,8 +27,7 @@ acquisition<T>::acquisition(const array_ops<T>& ops, const alphabet<T>& symbols,
                             const tap_layout& layout)
     : d_ops(ops), d_symbols(symbols), d_layout(layout),
       d_longest(symbols.points.spacing() < 0.25F ? 8192 : 4096),
-      d_fit(ops, symbols, layout, d_longest), d_best{model<T>(layout)}, d_start(layout.size()),
-      d_allowance(most_saved) {}
+      d_fit(ops, symbols, layout, d_longest), d_best{model<T>(layout)}, d_allowance(most_saved) {}
 
 template <class T>
 void acquisition<T>::restart() {
@@ -87,7 +86,7 @@ void acquisition<T>::try_known_taps(const situation& now) {
         if (previous ? now.previous == nullptr : now.carrier_only) {
             continue;
         }
-        previous ? d_fit.start_from(now.previous->taps) : d_fit.start_from_centre();
+        previous ? d_fit.start_from(*now.previous) : d_fit.start_from_centre();
         if (!looks_like_symbols(d_fit.open_eye(0), 2)) {
             continue;
         }
@@ -115,19 +114,12 @@ void acquisition<T>::try_known_taps(const situation& now) {
 template <class T>
 void acquisition<T>::try_blind() {
     for (int start = 0; start < 2 && !(d_best.certain && d_best.eye > 0.6F); ++start) {
-        d_fit.start_from_centre();
-        if (start > 0) {
-            // A second tap leads to another minimum; each attempt puts it somewhere new.
-            const unsigned n = d_blind_attempts++;
-            const int offset = (n % 2 == 0 ? -1 : 1) * d_layout.sps;
-            const auto angle = float(is_complex<T> ? 2.4 * int(n / 2 % 64) : M_PI * int(n / 2 % 2));
-            if (offset < d_layout.earliest || offset > d_layout.latest) {
-                return;
-            }
-            d_start = d_fit.result().taps;
-            d_start.set(d_layout.slot(offset), as_sample<T>(std::polar(0.6F, angle + 3.14F)));
-            d_fit.start_from(d_start);
-        }
+        // A second tap leads to another minimum; each attempt puts it somewhere new.
+        const int n = start == 0 ? 0 : int(d_blind_attempts++ % 128);
+        const int turns = n / 2;
+        const auto angle = float(M_PI + turns * (is_complex<T> ? 2.4 : M_PI));
+        d_fit.start_from_centre((n % 2 == 0 ? -1 : 1) * d_layout.sps,
+                                as_sample<T>(std::polar(0.6F * float(start), angle)));
         d_fit.free_taps(std::max(d_fit.count() / 64 + 5, 5 * d_layout.sps) | 1);
         if (looks_like_symbols(d_fit.open_eye(14), 4)) {
             d_fit.find_carrier();
@@ -163,7 +155,7 @@ const finding<T>* acquisition<T>::search(const history<T>& input, const situatio
     ++d_blocks;
     d_allowance =
         std::min(d_allowance + earned_per_symbol * block_symbols, d_fit.effort() + most_saved);
-    const symbol_index end = input.head() - d_layout.future;
+    const symbol_index end = input.head() - d_layout.lead();
     const symbol_index available = end - now.onset;
     if (available < shortest_window) {
         return nullptr;
@@ -227,8 +219,7 @@ const finding<T>* acquisition<T>::train(const history<T>& input, symbol_index fi
     float least = 0.5F;
     d_best.eye = 0;
     for (const int share : {0, 8, 3}) {
-        share == 0 && previous != nullptr ? d_fit.start_from(previous->taps)
-                                          : d_fit.start_from_centre();
+        share == 0 && previous != nullptr ? d_fit.start_from(*previous) : d_fit.start_from_centre();
         d_fit.free_taps(share == 0 ? 0 : (count * d_layout.sps / (share + d_layout.sps - 1)) | 1);
         d_fit.train(known, share == 0 ? 6 : 20);
         const float used = float(d_fit.moving_taps() + 2) / float(count);

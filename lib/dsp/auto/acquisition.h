@@ -64,7 +64,7 @@ private:
     int d_longest;
     window_fit<T> d_fit;
     finding<T> d_best;
-    planar_buffer<T> d_start;
+
     float d_plain_eye = 0;
     std::int64_t d_allowance;
     std::int64_t d_blocks = 0;

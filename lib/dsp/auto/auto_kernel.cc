@@ -117,6 +117,17 @@ void auto_kernel<T>::set_taps(const std::vector<T>& taps) {
     for (int i = 0; i < layout.num_taps; ++i) {
         given.taps.set(layout.slot(layout.latest - i), T(wide<T>(taps[i]) / gain));
     }
+    // The strongest tap is taken to read the main path, unless the present one is nearly as strong.
+    float strongest = 0;
+    for (int offset = layout.earliest; offset <= layout.latest; ++offset) {
+        const int slide = layout.past - layout.column(offset);
+        const float strength = power(given.taps[layout.slot(offset)]) *
+                               (slide == d_receiver->best_model().slide ? 2.0F : 1.0F);
+        if (strength > strongest) {
+            strongest = strength;
+            given.slide = std::clamp(slide, -layout.slack, layout.slack);
+        }
+    }
     d_receiver->impose(given);
 }
 

@@ -43,6 +43,11 @@ public:
     void rate(float* reliability) const;
     /// Adds all that was removed back onto `block.y`, which gives the linear output.
     void restore(const workspace& block);
+    /// Whether an impulse lies so near the block's start that clear() would spoil outputs.
+    bool straddles_start() const {
+        return std::any_of(d_hits.begin(), d_hits.end(),
+                           [this](const hit& one) { return anchor(one) > -8 && anchor(one) < 4; });
+    }
     /// Moves on to the next block.
     void advance();
 

@@ -15,10 +15,13 @@ inline constexpr int block_symbols = 64;
 
 /// All that turns input into unit-power symbols:
 ///
-///     y(k) = (taps * ((x - dc) scale) + bias) exp(-j (phase + frequency (k - epoch)))
+///     y(k) = ((taps * (x - dc) scale)(k + slide) + bias) exp(-j (phase + frequency (k - epoch)))
 template <class T>
 struct model {
     planar_buffer<T> taps;
+    /// Moves the taps along the input, so that a one-sided channel can use them all while the delay
+    /// stays fixed.
+    int slide = 0;
     T dc{};
     float scale = 1;
     T bias{};

@@ -17,7 +17,7 @@ template <class T>
 receiver<T>::receiver(const array_ops<T>& ops, const receiver_settings<T>& settings)
     : d_settings(settings), d_delay(delay(settings.layout)),
       d_acquisition(ops, settings.symbols, settings.layout),
-      d_input(ops, settings.layout.sps, d_acquisition.longest_window() + 2 * settings.layout.span),
+      d_input(ops, settings.layout.sps, d_acquisition.longest_window() + 3 * settings.layout.span),
       d_tracker(ops, settings.symbols, settings.layout),
       d_monitor(settings.symbols.noise_eye, settings.symbols.impostor_eye),
       d_pass(ops, settings.symbols, settings.layout.sps), d_queue(d_delay), d_held(settings.layout),
@@ -206,7 +206,7 @@ void receiver<T>::train() {
                 : std::numeric_limits<symbol_index>::max();
         const int length = int(std::min<symbol_index>(d_settings.training.size(), next - start));
         const int wanted = std::min(length, std::max(training_instalment, 2 * d_training_done));
-        if (start + wanted + d_settings.layout.future > d_input.head()) {
+        if (start + wanted + d_settings.layout.lead() > d_input.head()) {
             return;
         }
         const int count = std::min(wanted, d_acquisition.longest_window() - 2 * block_symbols);

@@ -40,7 +40,7 @@ class receiver {
 public:
     /// Symbols of latency that acquisition can use.
     static constexpr int look_ahead = 7 * block_symbols;
-    static int delay(const tap_layout& layout) { return look_ahead + layout.future; }
+    static int delay(const tap_layout& layout) { return look_ahead + layout.lead(); }
 
     receiver(const array_ops<T>& ops, const receiver_settings<T>& settings);
 

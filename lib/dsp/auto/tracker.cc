@@ -37,6 +37,7 @@ void tracker<T>::start(const model<T>& fitted, symbol_index position) {
     d_model = fitted;
     d_position = position;
     d_primed = false;
+    d_since_slide = 0;
     d_remover.clear();
     d_trend.clear();
     d_step = std::clamp(2 * float(d_layout.num_taps) / float(fitted.experience + 1), 0.03F, 0.15F);
@@ -50,7 +51,7 @@ template <class T>
 void tracker<T>::load(const history<T>& input, int first, int count) {
     const float limit = blanking_ratio * d_input_peak;
     for (int phase = 0; phase < d_layout.sps; ++phase) {
-        const planar<T> raw = input.at(phase, d_position - d_layout.past + first);
+        const planar<T> raw = input.at(phase, d_position + d_model.slide - d_layout.past + first);
         const planar<T> row = d_rows[phase].view() + first;
         const float* zeroed = d_zeroed.view().re;
         int left =
@@ -180,6 +181,36 @@ void tracker<T>::adapt(const residual_sums<T>& sums) {
     step_taps(sums);
 }
 
+/// Slides the taps by a symbol towards the end that is cutting off more of the response.
+template <class T>
+void tracker<T>::balance_taps() {
+    constexpr int blocks_between = 3;
+    if (d_layout.slack == 0 || ++d_since_slide < blocks_between || d_remover.straddles_start()) {
+        return;
+    }
+    d_since_slide = 0;
+    float oldest = 0;
+    float newest = 0;
+    for (int n = 0; n < std::min(3, d_layout.slack) * d_layout.sps; ++n) {
+        oldest += power(d_model.taps[d_layout.slot(d_layout.earliest + n)]);
+        newest += power(d_model.taps[d_layout.slot(d_layout.latest - n)]);
+    }
+    const int way = newest > oldest ? 1 : -1;
+    const float negligible = 0.1F * d_model.noise / d_input_power;
+    if (std::max(oldest, newest) < 4 * std::min(oldest, newest) + negligible ||
+        std::abs(d_model.slide + way) > d_layout.slack) {
+        return;
+    }
+    d_gradient.clear();
+    d_layout.move(d_model.taps.view(), way, d_gradient.view());
+    std::swap(d_model.taps, d_gradient);
+    d_model.slide += way;
+    d_step = std::max(d_step, 0.1F);
+    d_trend.clear();
+    d_remover.clear();
+    d_primed = false;
+}
+
 template <class T>
 void tracker<T>::limit_outputs(float* reliability) {
     const float limit = d_symbols.points.peak() +
@@ -254,6 +285,9 @@ auto tracker<T>::step(const history<T>& input, const settings& now, T* out, floa
     d_ops.join(y(), block_symbols, d_symbols.scale, d_symbols.centre, out);
     d_remover.advance();
     d_position += block_symbols;
+    if (now.adapt && eye >= now.least_eye && !idle) {
+        balance_taps();
+    }
     return {eye, idle, impulses};
 }
 

@@ -30,7 +30,7 @@ public:
     /// The first symbol of the next block.
     symbol_index position() const { return d_position; }
     bool has_input(const history<T>& input) const {
-        return d_position + outputs + d_layout.future <= input.head();
+        return d_position + outputs + d_layout.lead() <= input.head();
     }
 
     /// Writes block_symbols outputs, on the given constellation's scale, and their reliability.
@@ -48,6 +48,7 @@ private:
     void adapt(const residual_sums<T>& sums);
     void step_taps(const residual_sums<T>& sums);
     void follow_input_level();
+    void balance_taps();
     void limit_outputs(float* reliability);
 
     planar<T> y() const { return d_output.view() + d_margin; }
@@ -62,6 +63,7 @@ private:
     model<T> d_model;
     symbol_index d_position = 0;
     bool d_primed = false;
+    int d_since_slide = 0; // blocks
 
     float d_step = 0;        // normalised
     float d_input_power = 1; // of the cleaned, scaled input

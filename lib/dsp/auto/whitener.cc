@@ -19,9 +19,11 @@ whitener<T>::whitener(const array_ops<T>& ops, const tap_layout& layout)
     : d_ops(ops), d_layout(layout) {}
 
 template <class T>
-void whitener<T>::prepare(const std::vector<planar_buffer<T>>& rows, int length, int taps) {
+void whitener<T>::prepare(const std::vector<planar_buffer<T>>& rows, int length, int taps,
+                          int middle) {
     const int sps = d_layout.sps;
-    const int first = std::clamp((sps - taps) / 2, d_layout.earliest, d_layout.latest - taps + 1);
+    const int first =
+        std::clamp(middle + (sps - taps) / 2, d_layout.earliest, d_layout.latest - taps + 1);
     d_slots.resize(taps);
     d_direction.resize(taps);
     d_factor.assign(std::size_t(taps) * taps, 0);

@@ -15,8 +15,9 @@ class whitener {
 public:
     whitener(const array_ops<T>& ops, const tap_layout& layout);
 
-    /// `rows` hold `length` samples of each phase. Only `taps` taps will move.
-    void prepare(const std::vector<planar_buffer<T>>& rows, int length, int taps);
+    /// `rows` hold `length` samples of each phase. Only `taps` taps round the offset `middle` will
+    /// move.
+    void prepare(const std::vector<planar_buffer<T>>& rows, int length, int taps, int middle);
 
     /// How many taps move.
     int size() const { return int(d_slots.size()); }

@@ -16,8 +16,8 @@ window_fit<T>::window_fit(const array_ops<T>& ops, const alphabet<T>& symbols,
                           const tap_layout& layout, int longest)
     : d_ops(ops), d_real_ops(array_ops<float>::current()), d_symbols(symbols), d_layout(layout),
       d_whitener(ops, layout), d_model(layout),
-      d_rows(layout.sps, planar_buffer<T>(longest + layout.stride)),
-      d_zeroed(layout.sps, planar_buffer<float>(longest + layout.stride)), d_filtered(longest),
+      d_rows(layout.sps, planar_buffer<T>(longest + 3 * layout.stride)),
+      d_zeroed(layout.sps, planar_buffer<float>(longest + 3 * layout.stride)), d_filtered(longest),
       d_turn(longest), d_output(longest), d_decisions(longest), d_errors(longest),
       d_gradient(layout.size()), d_doubt(longest), d_weights(longest), d_tap_power(layout.span) {
     if constexpr (is_complex<T>) {
@@ -28,7 +28,7 @@ window_fit<T>::window_fit(const array_ops<T>& ops, const alphabet<T>& symbols,
 template <class T>
 bool window_fit<T>::load(const history<T>& input, symbol_index first, int count) {
     d_count = count;
-    d_prepared = 0;
+    d_prepared = {};
     d_effort += 2 * count;
     T dc{};
     float strongest = 0;
@@ -51,29 +51,39 @@ bool window_fit<T>::load(const history<T>& input, symbol_index first, int count)
     const float limit = std::max(is_complex<T> ? 4.5F : 6.0F, 2 * power(d_symbols.points.peak()));
     int zeroed = 0;
     for (int phase = 0; phase < d_layout.sps; ++phase) {
-        zeroed +=
-            d_ops.normalise(input.at(phase, first - d_layout.past), count + d_layout.span - 1, dc,
-                            d_model.scale, limit, d_rows[phase].view(), d_zeroed[phase].view().re);
+        zeroed += d_ops.normalise(input.at(phase, first - d_layout.past - d_layout.slack),
+                                  row_length(), dc, d_model.scale, limit, d_rows[phase].view(),
+                                  d_zeroed[phase].view().re);
     }
     d_has_zeroed = zeroed > 0;
-    return zeroed < (count / 2 + d_layout.span) * d_layout.sps;
+    return zeroed < (row_length() - count / 2) * d_layout.sps;
 }
 
 template <class T>
-void window_fit<T>::start_from(const planar_buffer<T>& taps) {
-    const float size = std::real(d_ops.dot(taps.view(), taps.view(), d_layout.size()));
-    d_ops.combine(1 / std::sqrt(size + least_power), taps.view(), 0, taps.view(),
-                  d_model.taps.view(), d_layout.size());
+void window_fit<T>::forget_fit() {
+    const planar<T> taps = d_model.taps.view();
+    scale_output(1 / std::sqrt(std::real(d_ops.dot(taps, taps, d_layout.size())) + least_power));
     d_model.bias = 0;
     d_model.phase = d_model.frequency = 0;
     d_moving = 0;
 }
 
 template <class T>
-void window_fit<T>::start_from_centre() {
-    d_gradient.clear();
-    d_gradient.set(d_layout.slot(d_best_phase), 1);
-    start_from(d_gradient);
+void window_fit<T>::start_from(const model<T>& other) {
+    d_model.taps = other.taps;
+    d_model.slide = other.slide;
+    forget_fit();
+}
+
+template <class T>
+void window_fit<T>::start_from_centre(int offset, T second) {
+    d_model.taps.clear();
+    d_model.taps.set(
+        d_layout.slot(std::clamp(d_best_phase + offset, d_layout.earliest, d_layout.latest)),
+        second);
+    d_model.taps.set(d_layout.slot(d_best_phase), 1);
+    d_model.slide = 0;
+    forget_fit();
 }
 
 template <class T>
@@ -87,9 +97,9 @@ void window_fit<T>::resume(const model<T>& earlier) {
 template <class T>
 void window_fit<T>::free_taps(int taps) {
     d_moving = std::min({taps, d_layout.num_taps, most_taps});
-    if (d_moving > 0 && d_moving != d_prepared) {
-        d_whitener.prepare(d_rows, d_count + d_layout.span - 1, d_moving);
-        d_prepared = d_moving;
+    if (d_moving > 0 && std::pair(d_moving, d_model.slide) != d_prepared) {
+        d_whitener.prepare(d_rows, row_length(), d_moving, -d_model.slide * d_layout.sps);
+        d_prepared = {d_moving, d_model.slide};
         d_effort += d_count + 4 * d_moving * d_moving;
     }
 }
@@ -99,8 +109,9 @@ void window_fit<T>::filter() {
     d_effort += std::int64_t(d_count + pass_overhead) * (2 + d_layout.size() / max_lanes) / 4;
     d_ops.fill(d_model.bias, d_filtered.view(), d_count);
     for (int phase = 0; phase < d_layout.sps; ++phase) {
-        d_ops.filter(d_rows[phase].view(), d_model.taps.view() + phase * d_layout.stride,
-                     d_layout.span, d_filtered.view(), d_count);
+        d_ops.filter(d_rows[phase].view() + row_start(),
+                     d_model.taps.view() + phase * d_layout.stride, d_layout.span,
+                     d_filtered.view(), d_count);
     }
 }
 
@@ -112,8 +123,8 @@ void window_fit<T>::find_doubt() {
         for (int column = 0; column < d_layout.span; ++column) {
             d_tap_power.set(column, power(d_model.taps[phase * d_layout.stride + column]));
         }
-        d_real_ops.filter(d_zeroed[phase].view(), d_tap_power.view(), d_layout.span, d_doubt.view(),
-                          d_count);
+        d_real_ops.filter(d_zeroed[phase].view() + row_start(), d_tap_power.view(), d_layout.span,
+                          d_doubt.view(), d_count);
     }
 }
 
@@ -121,7 +132,7 @@ template <class T>
 void window_fit<T>::correlate_input(planar<T> with) {
     d_gradient.clear();
     for (int phase = 0; phase < d_layout.sps; ++phase) {
-        d_ops.gradient(d_rows[phase].view(), with, d_count,
+        d_ops.gradient(d_rows[phase].view() + row_start(), with, d_count,
                        d_gradient.view() + phase * d_layout.stride, d_layout.span);
     }
 }
@@ -285,7 +296,7 @@ int window_fit<T>::strongest_path() {
     float greatest = 0;
     for (int offset = d_layout.earliest; offset <= d_layout.latest; ++offset) {
         // Near ties go to the present alignment, and so does the earlier of two equal samples.
-        const float favour = d_layout.column(offset) == d_layout.past ? 1.1F : 1.0F;
+        const float favour = d_layout.column(offset) == d_layout.past - d_model.slide ? 1.1F : 1.0F;
         const float strength = favour * power(d_gradient[d_layout.slot(offset)]);
         if (strength > greatest) {
             greatest = strength;
@@ -297,17 +308,12 @@ int window_fit<T>::strongest_path() {
 
 template <class T>
 void window_fit<T>::centre_main_path() {
-    const int shift = d_layout.column(strongest_path()) - d_layout.past;
+    const int shift = d_layout.column(strongest_path()) - d_layout.past + d_model.slide;
     if (shift == 0) {
         return;
     }
     d_gradient.clear();
-    for (int offset = d_layout.earliest; offset <= d_layout.latest; ++offset) {
-        const int from = offset + shift * d_layout.sps;
-        if (from >= d_layout.earliest && from <= d_layout.latest) {
-            d_gradient.set(d_layout.slot(offset), d_model.taps[d_layout.slot(from)]);
-        }
-    }
+    d_layout.move(d_model.taps.view(), shift, d_gradient.view());
     d_model.taps = d_gradient;
     d_model.phase -= d_model.frequency * shift;
     resume(d_model);

@@ -23,9 +23,10 @@ public:
     /// Takes gain and DC from the window and zeroes its outliers. False if it is silent.
     bool load(const history<T>& input, symbol_index first, int count);
 
-    /// Starts from these taps, or from a single tap on the strongest phase.
-    void start_from(const planar_buffer<T>& taps);
-    void start_from_centre();
+    /// Starts from another model's taps.
+    void start_from(const model<T>& other);
+    /// Starts from a single tap on the strongest phase, and perhaps a second at `offset` from it.
+    void start_from_centre(int offset = 0, T second = 0);
     /// Returns to an earlier result for this window.
     void resume(const model<T>& earlier);
 
@@ -58,6 +59,9 @@ public:
     std::int64_t effort() const { return d_effort; }
 
 private:
+    int row_length() const { return d_count + d_layout.span - 1 + 2 * d_layout.slack; }
+    int row_start() const { return d_layout.slack + d_model.slide; }
+    void forget_fit();
     void filter();
     void find_doubt();
     residual_sums<T> judge(bool decide);
@@ -79,7 +83,7 @@ private:
 
     int d_count = 0;
     int d_moving = 0;
-    int d_prepared = 0;
+    std::pair<int, int> d_prepared; // the whitener's tap count and slide
     int d_best_phase = 0;
     bool d_has_zeroed = false;
     float d_eye = 0;
