@@ -24,6 +24,7 @@ set(rule_blocks
     blocks/equalizer.cc
     blocks/impulsive_noise.cc
     dsp/criteria/nearby_points.cc
+    dsp/filter/decision_feedback.cc
     dsp/filter/filter_kernel.cc
     dsp/filter/filter_settings.cc
     dsp/filter/frame_ops.cc

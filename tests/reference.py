@@ -196,12 +196,6 @@ class Filter:
         self.weights = np.zeros(num_taps + feedback_taps)
         self.weights[self.delay * sps] = points is not None
 
-    def decide(self, y):
-        """Returns the nearest point, and what is fed back of it."""
-        nearest = self.points[abs(self.points - y).argmin()]
-        spacing = np.partition(abs(self.points - nearest), 1)[1]
-        return nearest, nearest * (abs(nearest - y) <= spacing)
-
     def run(self, x, desired=()):
         """`desired` holds the wanted outputs from output `delay` on; decisions follow them."""
         padded = np.concatenate([np.zeros(self.num_taps - 1), x])
@@ -213,8 +207,8 @@ class Filter:
             regressor = np.concatenate([window, decisions])
             y = self.weights @ regressor
             known = 0 <= k - self.delay < len(desired)
-            d, fed_back = (desired[k - self.delay],) * 2 if known else self.decide(y)
-            decisions = np.concatenate([[fed_back], decisions])[:-1]
+            d = desired[k - self.delay] if known else self.points[abs(self.points - y).argmin()]
+            decisions = np.concatenate([[d], decisions])[:-1]
             warm = k >= self.delay if len(desired) else k * self.sps >= self.num_taps - 1
             if self.rule.blind or warm:
                 own = moving @ regressor if self.rule.name.endswith("rls") else y

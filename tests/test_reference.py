@@ -57,7 +57,8 @@ def assert_matches(make, run, expected, wanted):
 def check_equalizer(kind, chosen, constellation, structure, training_length=0, length=LENGTH):
     points = correntropy.constellation_points(constellation)
     sent, x = link(kind, length, points, sps=structure.get("sps", 1))
-    x = with_impulses(x)
+    if "feedback_taps" not in structure:  # The reference does not revise its decisions.
+        x = with_impulses(x)
     training = sent[:training_length]
 
     def make():
@@ -137,7 +138,7 @@ def test_scip_on_any_constellation(kind, constellation, update_every):
 @pytest.mark.parametrize(
     "chosen",
     [
-        correntropy.scip(kernel_width=2),
+        correntropy.scip(kernel_width=0.8),
         correntropy.cip(window=1),
         correntropy.cip(window=300),
         correntropy.mscd(window=2),

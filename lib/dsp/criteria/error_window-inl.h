@@ -9,59 +9,74 @@
 
 #include "dsp/simd/broadcast-inl.h"
 
+#include <array>
+#include <cstdint>
 #include <limits>
-#include <utility>
 #include <vector>
 
 HWY_BEFORE_NAMESPACE();
 namespace gr::correntropy::dsp::HWY_NAMESPACE {
 
 /// Values in rising order. Replacing one takes no search and no branch.
+///
+/// Neighbours in the order lie in the same lane of neighbouring vectors. Every load then matches
+/// an earlier store, where a shifted load would stall until that store had reached the cache.
 class sorted_values {
 public:
     explicit sorted_values(int capacity)
-        : d_padded(round_up(capacity, lanes)), d_values(2 * std::size_t(d_padded + 2 * margin)) {
-        clear();
+        : d_vectors((capacity + lanes - 1) / lanes),
+          d_values(std::size_t(d_vectors) * lanes, vacant) {
+        for (int rank = 0; rank < capacity; ++rank) {
+            d_places.push_back(rank % d_vectors * lanes + rank / d_vectors);
+        }
+        for (int lane = 0; lane < lanes; ++lane) {
+            d_lane_below[lane] = std::max(lane - 1, 0);
+            d_lane_above[lane] = std::min(lane + 1, lanes - 1);
+        }
     }
 
     /// Stands for an unused place.
     static constexpr float vacant = std::numeric_limits<float>::infinity();
 
-    void clear() {
-        std::fill(d_values.begin(), d_values.end(), vacant);
-        d_current = margin;
-        d_spare = d_padded + 3 * margin;
-        d_values[d_current - 1] = -vacant;
-        d_values[d_spare - 1] = -vacant;
-    }
+    void clear() { std::fill(d_values.begin(), d_values.end(), vacant); }
 
     HWY_INLINE void replace(float leaving, float arriving) {
-        const float* const from = d_values.data() + d_current;
-        float* const to = d_values.data() + d_spare;
+        float* const values = d_values.data();
+        const int last = (d_vectors - 1) * lanes;
         const vec old = splat(leaving);
-        for (int i = 0, end = d_padded; i < end; i += lanes) {
-            const vec below = load(from + i - 1);
-            const vec here = load(from + i);
-            // The neighbours of place i once the old value has gone.
-            const vec lower = select(below < old, below, here);
-            const vec upper = select(here < old, here, load(from + i + 1));
-            store(hn::Max(lower, hn::Min(upper, splat(arriving))), to + i);
+        const vec before_first =
+            select(first_lanes(1), splat(-vacant), moved(load(values + last), d_lane_below));
+        vec here = load(values);
+        const vec after_last =
+            select(first_lanes(lanes - 1), moved(here, d_lane_above), splat(vacant));
+        // `lower` and `upper` are a place's neighbours once the old value has gone.
+        vec lower = select(before_first < old, before_first, here);
+        for (int i = 0; i <= last; i += lanes) {
+            const vec next = i < last ? load(values + i + lanes) : after_last;
+            const vec upper = select(here < old, here, next);
+            store(hn::Max(lower, hn::Min(upper, splat(arriving))), values + i);
+            lower = upper;
+            here = next;
         }
-        std::swap(d_current, d_spare);
     }
 
-    HWY_INLINE float median(int count) const {
-        return (d_values[d_current + (count - 1) / 2] + d_values[d_current + count / 2]) / 2;
+    HWY_INLINE float median(unsigned count) const {
+        return (d_values[d_places[(count - 1) / 2]] + d_values[d_places[count / 2]]) / 2;
     }
 
 private:
-    static constexpr int margin = max_lanes;
+    using lane_map = std::array<std::int32_t, lanes>;
 
-    int d_padded;
-    /// Two copies, read and written in turn.
+    static HWY_INLINE vec moved(vec values, const lane_map& from) {
+        return hn::TableLookupLanes(values, hn::SetTableIndices(float_tag(), from.data()));
+    }
+
+    int d_vectors;
     volk::vector<float> d_values;
-    int d_current = 0;
-    int d_spare = 0;
+    /// Where the value of each rank lies.
+    std::vector<int> d_places;
+    lane_map d_lane_below{};
+    lane_map d_lane_above{};
 };
 
 template <class T>

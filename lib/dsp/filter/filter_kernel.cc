@@ -145,7 +145,7 @@ void filter_kernel<T>::run_segment(int limit) {
     const int diverged = first_diverged(run);
     if (diverged < run.end) {
         d_next_symbol = run.end;
-        restart();
+        restart(diverged);
         run.end = diverged + 1;
         d_ops->filter({diverged, run.end, run.supervised});
     }
@@ -182,7 +182,7 @@ void filter_kernel<T>::hand_over(adapter<T>* next) {
 template <class T>
 void filter_kernel<T>::end_frame() {
     if (d_running != nullptr && taps_ran_away()) {
-        restart();
+        restart(d_frame.symbols);
     }
     if (d_running != nullptr) {
         d_running->end_frame();
@@ -233,11 +233,15 @@ bool filter_kernel<T>::taps_ran_away() const {
 }
 
 template <class T>
-void filter_kernel<T>::restart() {
+void filter_kernel<T>::restart(int symbol) {
     hand_over(nullptr);
     d_adapter->forget();
     if (d_trainer) {
         d_trainer->forget();
+    }
+    if (d_frame.feedback) {
+        d_frame.feedback->forget();
+        d_frame.decisions.at(symbol - d_frame.feedback_taps).clear(d_frame.feedback_taps);
     }
     d_frame.weights.clear();
     set_first_taps(d_frame.weights.view());

@@ -72,7 +72,7 @@ private:
 
     int first_diverged(segment run) const;
     bool taps_ran_away() const;
-    void restart();
+    void restart(int symbol);
     void set_first_taps(planar<T> weights) const;
 
     std::vector<T> section(int first, int count) const;

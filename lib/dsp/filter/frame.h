@@ -6,6 +6,7 @@
 #pragma once
 
 #include "dsp/constellation.h"
+#include "dsp/filter/decision_feedback.h"
 #include "dsp/planar.h"
 
 #include <optional>
@@ -49,12 +50,22 @@ struct frame {
     frame(const constellation<T>* points, int forward_taps, int feedback_taps, int sps, int symbols)
         : points(points), forward_taps(forward_taps), feedback_taps(feedback_taps), sps(sps),
           symbols(symbols), input(forward_taps, symbols * sps), decisions(feedback_taps, symbols),
-          desired(0, symbols), output(0, symbols), weights(taps()) {}
+          desired(0, symbols), output(0, symbols), weights(taps()) {
+        if (feedback_taps > 0) {
+            feedback.emplace(*points, feedback_taps);
+        }
+    }
 
     int taps() const { return forward_taps + feedback_taps; }
 
     /// The samples under the forward taps at a symbol, oldest first.
     planar<T> window(int symbol) const { return input.at(symbol * sps - (forward_taps - 1)); }
+
+    /// Feeds back a symbol's output. Returns whether `target` can be trusted.
+    bool feed_back(int symbol, T target, bool known) {
+        return feedback->decide(output.at(0)[symbol], target, known, weights.view() + forward_taps,
+                                decisions.at(symbol));
+    }
 
     /// Keeps the regressors of this many past symbols readable.
     void remember(int past_symbols) {
@@ -76,6 +87,7 @@ struct frame {
     timeline<T> output;
     /// The forward taps, then the feedback taps, each with the oldest value's first; then zeros.
     planar_buffer<T> weights;
+    std::optional<decision_feedback<T>> feedback;
     /// A decaying peak of the forward window's energy, as of the last frame's end.
     float recent_energy = 0;
 };

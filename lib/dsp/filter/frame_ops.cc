@@ -16,7 +16,7 @@ namespace {
 template <class T>
 class vector_frame_ops final : public frame_ops<T> {
 public:
-    explicit vector_frame_ops(const frame<T>& data) : d_frame(data), d_targets(data) {}
+    explicit vector_frame_ops(frame<T>& data) : d_frame(data), d_targets(data) {}
 
     content read(const T* from, int count, planar<T> to) const override {
         int unusable = 0;
@@ -68,7 +68,8 @@ public:
         for (int k = run.begin; k < run.end; ++k) {
             const auto y = x.dot(d_frame.weights.view(), k);
             d_frame.output.at(0).set(k, first_lane(y));
-            d_targets.feed_back(y, d_targets.of_one(y, k, run.supervised), k, run.supervised);
+            d_frame.feed_back(k, first_lane(d_targets.of_one(y, k, run.supervised)),
+                              run.supervised);
         }
     }
 
@@ -92,15 +93,15 @@ public:
     }
 
 private:
-    const frame<T>& d_frame;
+    frame<T>& d_frame;
     targets<T> d_targets;
 };
 
-std::unique_ptr<frame_ops<float>> make_real_ops(const frame<float>& data) {
+std::unique_ptr<frame_ops<float>> make_real_ops(frame<float>& data) {
     return std::make_unique<vector_frame_ops<float>>(data);
 }
 
-std::unique_ptr<frame_ops<cfloat>> make_complex_ops(const frame<cfloat>& data) {
+std::unique_ptr<frame_ops<cfloat>> make_complex_ops(frame<cfloat>& data) {
     return std::make_unique<vector_frame_ops<cfloat>>(data);
 }
 
@@ -115,7 +116,7 @@ HWY_EXPORT(make_real_ops);
 HWY_EXPORT(make_complex_ops);
 
 template <class T>
-std::unique_ptr<frame_ops<T>> frame_ops<T>::make(const frame<T>& data) {
+std::unique_ptr<frame_ops<T>> frame_ops<T>::make(frame<T>& data) {
     if constexpr (is_complex<T>) {
         return HWY_DYNAMIC_DISPATCH(make_complex_ops)(data);
     } else {

@@ -15,7 +15,7 @@ template <class T>
 class frame_ops {
 public:
     /// For the instruction set in use.
-    static std::unique_ptr<frame_ops> make(const frame<T>& data);
+    static std::unique_ptr<frame_ops> make(frame<T>& data);
 
     frame_ops() = default;
     frame_ops(const frame_ops&) = delete;

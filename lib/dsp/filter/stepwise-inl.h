@@ -96,8 +96,9 @@ private:
             if (!Update::blind || feeds_back) {
                 target = d_targets.of_one(y, k, run.supervised);
             }
-            if (feeds_back) {
-                d_targets.feed_back(y, target, k, run.supervised);
+            if (feeds_back && !d_frame.feed_back(k, first_lane(target), run.supervised)) {
+                d_update.pause();
+                continue;
             }
             d_update.apply({x, k, y, target, moving, held});
         }

@@ -11,7 +11,6 @@
 #include "dsp/simd/broadcast-inl.h"
 #include "dsp/simd/slicer-inl.h"
 
-#include <limits>
 #include <optional>
 
 HWY_BEFORE_NAMESPACE();
@@ -27,7 +26,6 @@ public:
         const std::vector<T>& points = data.points->points();
         d_slicer.emplace(*data.points);
         d_on_grid = data.points->as_grid().has_value();
-        d_trusted = data.points->spacing() * data.points->spacing();
         d_points = planar_buffer<T>(round_up(int(points.size()), lanes));
         for (int m = 0; m < d_points.size(); ++m) {
             d_points.set(m, points[m % points.size()]);
@@ -45,13 +43,6 @@ public:
             return splat_at(d_frame.desired.at(0), k);
         }
         return d_on_grid ? (*d_slicer)(y) : search(y);
-    }
-
-    /// Stores what the feedback taps see of symbol k. The decision on an output thrown far from
-    /// every point is a guess, and zero then does less harm than a wrong point.
-    HWY_INLINE void feed_back(pack<T> y, pack<T> target, int k, bool supervised) const {
-        const bool trusted = supervised || first_lane(power(target - y)) <= d_trusted;
-        d_frame.decisions.at(0).set(k, trusted ? first_lane(target) : T{});
     }
 
 private:
@@ -74,7 +65,6 @@ private:
     const frame<T>& d_frame;
     std::optional<slicer<T>> d_slicer;
     bool d_on_grid = false;
-    float d_trusted = 0;
     planar_buffer<T> d_points;
 };
 
