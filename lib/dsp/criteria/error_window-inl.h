@@ -94,11 +94,12 @@ public:
                 d_im.replace(full ? old.imag() : sorted_values::vacant, error.imag());
             }
         }
-        // A whole vector is stored, because a vector load stalls on a narrower store.
-        const int lane = d_next % lanes;
+        const int lane = d_next & (lanes - 1);
         const planar<T> place = d_errors.view() + (d_next - lane);
-        store(select(hn::Iota(float_tag(), 0) == splat(float(lane)), splat(error), load(place)),
-              place);
+        overwrite(place.re, lane, std::real(error));
+        if constexpr (is_complex<T>) {
+            overwrite(place.im, lane, error.imag());
+        }
         d_next = d_next + 1 == d_length ? 0 : d_next + 1;
         d_count = std::min(d_count + 1, d_length);
     }
@@ -109,19 +110,21 @@ public:
         if (d_by_median) {
             return as_sample<T>({d_re.median(d_count), is_complex<T> ? d_im.median(d_count) : 0});
         }
-        return total([](pack<T> error) HWY_ATTR { return error; }) / float(d_count);
+        return sum(fold(zeros<T>(),
+                        [](pack<T> error, pack<T> total) HWY_ATTR { return total + error; })) /
+               float(d_count);
     }
 
-    /// The sum of `term(e)` over the window.
-    template <class Term>
-    HWY_INLINE auto total(Term term) const {
+    /// Adds up the window lane by lane, by `total = add(errors, total)`.
+    template <class Total, class Add>
+    HWY_INLINE Total fold(Total zero, Add add) const {
         const planar<T> errors = d_errors.view();
-        const int last = (d_count - 1) / lanes * lanes;
-        auto terms = keep(first_lanes(d_count - last), term(load(errors + last)));
+        const int last = (d_count - 1) & -lanes;
+        Total total = keep(first_lanes(d_count - last), add(load(errors + last), zero));
         for (int i = 0; i < last; i += lanes) {
-            terms = terms + term(load(errors + i));
+            total = add(load(errors + i), total);
         }
-        return sum(terms);
+        return total;
     }
 
     void clear() {
@@ -132,6 +135,13 @@ public:
     }
 
 private:
+    /// By bit operations on the whole vector: a load would stall on a narrow or masked store.
+    static HWY_INLINE void overwrite(float* vector, int lane, float value) {
+        const vec here =
+            hn::VecFromMask(float_tag(), hn::Iota(float_tag(), 0) == splat(float(lane)));
+        store(hn::Or(hn::And(here, splat(value)), hn::AndNot(here, load(vector))), vector);
+    }
+
     int d_length;
     bool d_by_median;
     planar_buffer<T> d_errors;

@@ -111,8 +111,8 @@ private:
             const vec q = kernel(error);
             weights = weights + q;
             pulls = mul_add(residual(error), q, pulls);
-            balance = balance +
-                      width_balance_term<T>(power(residual(error)) * splat(-log2_e * d_precision));
+            balance = add_width_balance<T>(power(residual(error)) * splat(-log2_e * d_precision),
+                                           balance);
         }
         d_groups = std::min(d_groups + 1, settled_groups);
         const float rate = 0.01F * log2_e * settled_groups / float(d_groups);

@@ -20,12 +20,13 @@ namespace gr::correntropy::dsp::HWY_NAMESPACE {
 template <class T>
 inline constexpr float width_balance_offset = is_complex<T> ? 0.25F : 0.35355339F;
 
-/// The first term, from log2(k).
+/// Adds the first term to `total`, given log2(k).
 template <class T>
-HWY_INLINE vec width_balance_term(vec exponent) {
-    // Bounded as exp2() bounds it, so that an overflowed error gives 0 rather than NaN.
-    const vec bounded = hn::Max(exponent, splat(-125.0F));
-    return exp2(bounded) * mul_add(bounded, splat(2 / (dimensions<T> * log2_e)), splat(1.0F));
+HWY_INLINE vec add_width_balance(vec exponent, vec total) {
+    // Bounded for both factors, so that an overflowed error gives 0 rather than NaN.
+    const vec bounded = hn::Max(exponent, splat(lowest_power));
+    const vec slope = splat(2 / (dimensions<T> * log2_e));
+    return mul_add(exp2_in_range(bounded), mul_add(bounded, slope, splat(1.0F)), total);
 }
 
 } // namespace gr::correntropy::dsp::HWY_NAMESPACE

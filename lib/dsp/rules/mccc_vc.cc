@@ -39,9 +39,10 @@ public:
         d_centre = d_window.centre();
         const auto centre = splat(d_centre);
         const vec factor = splat(d_factor);
-        const float balance = d_window.total([&](pack<T> error) HWY_ATTR {
-            return width_balance_term<T>(power(error - centre) * factor);
-        });
+        const float balance =
+            sum(d_window.fold(splat(0.0F), [&](pack<T> error, vec total) HWY_ATTR {
+                return add_width_balance<T>(power(error - centre) * factor, total);
+            }));
         const float moved = (d_factor - d_factor_step * width_balance_offset<T>)+d_factor_step /
                             float(d_window.count()) * balance;
         // Keeps the width within a factor of 1000 of where it began. Factors are negative.

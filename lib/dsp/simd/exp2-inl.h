@@ -17,12 +17,13 @@ inline constexpr float log2_e = 1.44269504F;
 /// Adding this to a float below 2^22 leaves its nearest integer in the low bits.
 inline constexpr float integer_shifter = 12582912.0F;
 
-/// 2^power for power < 127, with a relative error under 3e-7. Never less than 2^-125.
-HWY_INLINE vec exp2(vec power) {
+inline constexpr float lowest_power = -125;
+
+/// 2^power for powers from lowest_power to 127, with a relative error under 3e-7.
+HWY_INLINE vec exp2_in_range(vec power) {
     const hn::RebindToSigned<float_tag> integers;
-    const vec bounded = hn::Max(power, splat(-125.0F));
-    const vec shifted = bounded + splat(integer_shifter);
-    const vec f = bounded - (shifted - splat(integer_shifter));
+    const vec shifted = power + splat(integer_shifter);
+    const vec f = power - (shifted - splat(integer_shifter));
     const vec f2 = f * f;
     const vec low = mul_add(f, splat(0.693146967F), splat(1.00000007F));
     const vec middle = mul_add(f, splat(0.0555071327F), splat(0.240221197F));
@@ -31,6 +32,9 @@ HWY_INLINE vec exp2(vec power) {
     return hn::BitCast(float_tag(), hn::BitCast(integers, fraction) +
                                         hn::ShiftLeft<23>(hn::BitCast(integers, shifted)));
 }
+
+/// Never less than 2^lowest_power.
+HWY_INLINE vec exp2(vec power) { return exp2_in_range(hn::Max(power, splat(lowest_power))); }
 
 /// The factor that makes exp2(factor * |z|^2) a Gaussian kernel of this width.
 inline float gaussian_factor(double width) { return float(-log2_e / (2 * width * width)); }
