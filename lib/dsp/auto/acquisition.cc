@@ -47,7 +47,7 @@ bool acquisition<T>::looks_like_symbols(float kurtosis, float sigmas) const {
     // Of Gaussian noise once its outliers are gone, and that figure's spread for one sample.
     const float usual = is_complex<T> ? 1.76F : 2.5F;
     const float spread = is_complex<T> ? 1.0F : 2.6F;
-    const bool tells = d_symbols.points.modulus() < usual - 0.2F;
+    const bool tells = d_symbols.points.modulus() - d_symbols.impropriety < usual - 0.2F;
     return !tells || kurtosis < usual - sigmas * spread / std::sqrt(float(d_fit.count()));
 }
 
@@ -141,8 +141,11 @@ int acquisition<T>::next_window(symbol_index available, bool locked) {
         return int(std::min<symbol_index>(available, 2560));
     }
     for (int n = rungs - 1; n >= 0; --n) {
+        // Too short a window leaves more interference than dense points can bear.
+        const bool long_enough =
+            n == rungs - 1 || float(ladder[n].symbols) * power(d_symbols.points.spacing()) > 50;
         const bool has_room = available >= (n > 0 ? ladder[n - 1].symbols + block_symbols : 240);
-        if (has_room && d_blocks - d_last_tried[n] >= ladder[n].every_blocks) {
+        if (long_enough && has_room && d_blocks - d_last_tried[n] >= ladder[n].every_blocks) {
             d_last_tried[n] = d_blocks;
             return int(std::min<symbol_index>({available, ladder[n].symbols, d_longest}));
         }

@@ -17,6 +17,12 @@ T mean_of(const std::vector<T>& points) {
 }
 
 template <class T>
+T mean_square(const std::vector<T>& points) {
+    return std::inner_product(points.begin(), points.end(), points.begin(), T{}) /
+           float(points.size());
+}
+
+template <class T>
 float spread_of(const std::vector<T>& points, T centre) {
     double total = 0;
     for (const T point : points) {
@@ -87,6 +93,7 @@ template <class T>
 alphabet<T>::alphabet(const constellation<T>& given)
     : centre(mean_of(given.points())), scale(spread_of(given.points(), centre)),
       points(standardised(given.points(), centre, scale)), symmetry(symmetry_of(points)),
+      impropriety(is_complex<T> ? power(mean_square(points.points())) : 0),
       noise_eye(best_eye(*this, reference_noise<T>(trial_samples))) {
     std::vector<T> uniform;
     std::vector<T> spinning;

@@ -19,6 +19,7 @@ struct alphabet {
     float scale;
     constellation<T> points;
     int symmetry;       // rotations that map the points onto themselves; for reals, 1 or 2
+    float impropriety;  // |E A^2|^2 on a complex stream: 1 for points on a line
     float noise_eye;    // the best eye that Gaussian noise shows at any gain
     float impostor_eye; // the same for any non-signal: uniform noise or a spinning constellation
 

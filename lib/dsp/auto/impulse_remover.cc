@@ -14,6 +14,9 @@ template <class T>
 constexpr float new_hit_cost = is_complex<T> ? 1.0F : 1.3F;
 constexpr float size_weight = 0.35F; // small impulses are likelier than large ones
 constexpr float least_gain = 0.3F;
+// Until a link has shown this many clear impulses lately, only clear ones are taken out: on a
+// link without any, a loud stretch is some other fault, and "repairing" it would add errors.
+constexpr float enough_evidence = 2;
 
 constexpr int searched = block_symbols + 16; // outputs that have neighbours on their right
 constexpr int settled = block_symbols + 8;   // impulses before this are not looked at again
@@ -204,8 +207,7 @@ void impulse_remover<T>::fit(const workspace& block, group& trial) {
         for (int l = 0; l < size; ++l) {
             to_size[i][l] = rows.slope[l][count + i];
         }
-        // A blanked sample is an impulse whatever its size.
-        if (!trial.members[i].blanked) {
+        if (!trial.members[i].erased) {
             const float sharp = power(rows.base[count + i]) * d_sharpness;
             before += sharp > 0 ? size_weight * std::log2(1 + sharp) : 0;
             for (int l = 0; l < size; ++l) {
@@ -239,7 +241,7 @@ void impulse_remover<T>::fit(const workspace& block, group& trial) {
             change -= to_size[i][l] * (anchored[l] - choices[l][best.best]);
         }
         trial.change[i] = change * conjugate(block.turn[first_output(one)]) / peak;
-        if (!one.blanked) {
+        if (!one.erased) {
             left -= size_weight *
                     std::log2(1 + power((one.removed + trial.change[i]) * peak) * d_sharpness);
         }
@@ -260,7 +262,24 @@ void impulse_remover<T>::subtract(const workspace& block, hit& one, T change) {
 }
 
 template <class T>
+bool impulse_remover<T>::convincing(const group& trial) const {
+    const hit& first = trial.members[0];
+    return trial.quiet && trial.margin > 1 &&
+           (trial.gain > 6 || (first.blanked && power(first.removed) > 4));
+}
+
+/// Whether so many outputs round `centre` are loud that a few impulses can't be the cause.
+template <class T>
+bool impulse_remover<T>::crowded(int centre) const {
+    constexpr int width = 24;
+    const int first = std::clamp(centre - width / 2, 0, outputs - width);
+    return d_ops.count_below(d_costs.view().re + first, width, loud<T>) < width / 4;
+}
+
+template <class T>
 void impulse_remover<T>::apply(const workspace& block, const group& chosen) {
+    d_evidence +=
+        float(convincing(chosen) && !chosen.members[0].erased && !chosen.members[0].solved);
     int first = outputs;
     int last = 0;
     for (int i = 0; i < chosen.size; ++i) {
@@ -299,10 +318,13 @@ bool impulse_remover<T>::explain(const workspace& block, int centre) {
             break;
         }
     }
-    if (best.gain > least_gain) {
-        apply(block, best);
+    const bool believed =
+        d_evidence < enough_evidence ? convincing(best) : best.quiet || !crowded(centre);
+    if (best.gain <= least_gain || !believed) {
+        return false;
     }
-    return best.gain > least_gain;
+    apply(block, best);
+    return true;
 }
 
 template <class T>
@@ -312,7 +334,8 @@ void impulse_remover<T>::search_all(const workspace& block) {
         if (!d_hits[n].solved && anchor(d_hits[n]) >= 0 && anchor(d_hits[n]) < searched + reach) {
             group trial = around(d_hits[n], d_most_known);
             fit(block, trial);
-            if (trial.gain > -1) {
+            if (trial.gain > -1 &&
+                (d_evidence >= enough_evidence || d_hits[n].erased || convincing(trial))) {
                 apply(block, trial);
             }
         }
@@ -355,6 +378,7 @@ void impulse_remover<T>::polish(const workspace& block, hit& one) {
 template <class T>
 int impulse_remover<T>::clean(const workspace& block, bool search) {
     d_prepared = false;
+    d_evidence *= 0.98F;
     d_sharpness = 1 / (4 * block.fitted.noise);
     update_costs(block, 0, outputs);
     const bool any_loud = d_ops.find_above(d_costs.view().re, searched, loud<T>) < searched;
@@ -369,6 +393,7 @@ int impulse_remover<T>::clean(const workspace& block, bool search) {
     for (hit& one : d_hits) {
         if (!one.final && anchor(one) < settled) {
             one.final = true;
+
             found += int(one.blanked || power(one.removed) * d_sharpness > 2);
             if (one.solved) {
                 polish(block, one);

@@ -92,6 +92,8 @@ private:
     hit hit_under(int phase, int output) const;
     group around(const hit& one, int most) const;
     void fit(const workspace& block, group& trial);
+    bool convincing(const group& trial) const;
+    bool crowded(int centre) const;
     void apply(const workspace& block, const group& chosen);
     void subtract(const workspace& block, hit& one, T change);
     bool explain(const workspace& block, int centre);
@@ -110,6 +112,7 @@ private:
     planar_buffer<float> d_costs;
     planar_buffer<T> d_drift;
     float d_sharpness = 1;
+    float d_evidence = 0; // a fading count of impulses that were beyond doubt
     bool d_prepared = false;
     bool d_rebuildable = false;
     int d_budget = 0;

@@ -33,7 +33,8 @@ public:
             d_seen_signal = true;
         }
         if (!idle && d_deficit < patience / 2) {
-            d_usual += (eye - d_usual) / 16;
+            // A barely open eye takes longer to measure.
+            d_usual += (eye - d_usual) / (d_usual > d_noise_eye + 0.2F ? 16.0F : 64.0F);
             d_certain = d_certain && d_usual > d_impostor_eye;
         }
     }
@@ -41,6 +42,7 @@ public:
     /// Forgives the blocks so far, which came before the signal began.
     void wait() { d_deficit = 0; }
 
+    bool certain() const { return d_certain; }
     bool seen_signal() const { return d_seen_signal; }
     bool lost() const { return d_deficit > patience || d_usual < d_noise_eye + 0.01F; }
     /// An idle pattern keeps the eye open, but so does a bare carrier.

@@ -63,7 +63,9 @@ void receiver<T>::follow(const finding<T>& found, symbol_index first, bool from_
     d_in_use = from_start;
     d_expected = from_start ? first : found.fitted.epoch + found.fitted.experience;
     d_settled = first;
-    d_acquisition.restart();
+    if (found.certain) {
+        d_acquisition.restart();
+    }
     track();
 }
 
@@ -137,8 +139,9 @@ void receiver<T>::record(const typename tracker<T>::report& block) {
 template <class T>
 void receiver<T>::lose() {
     const symbol_index last_good = d_monitor.last_good();
-    if (d_monitor.seen_signal()) {
+    if (d_monitor.seen_signal() && d_monitor.certain()) {
         d_onset = std::max(d_onset, last_good);
+        d_acquisition.restart();
     }
     // The signal ended inside the first bad block, so that one keeps the model's output.
     const symbol_index kept = last_good + (d_monitor.seen_signal() ? block_symbols : 0);
@@ -151,7 +154,6 @@ void receiver<T>::lose() {
         d_queue.mark(first, d_tracker.position(), origin::passed);
         d_tracking = false;
     }
-    d_acquisition.restart();
 }
 
 template <class T>

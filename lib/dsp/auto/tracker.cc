@@ -25,11 +25,11 @@ constexpr float blanking_ratio = 1.6F;
 template <class T>
 tracker<T>::tracker(const array_ops<T>& ops, const alphabet<T>& symbols, const tap_layout& layout)
     : d_ops(ops), d_symbols(symbols), d_layout(layout), d_margin(layout.stride),
-      d_row_length(outputs + layout.span - 1), d_remover(ops, symbols, layout), d_model(layout),
-      d_rows(layout.sps, planar_buffer<T>(d_row_length + layout.stride)), d_filtered(outputs),
-      d_turn(outputs + 3 * d_margin), d_output(outputs + 3 * d_margin), d_decisions(block_symbols),
-      d_errors(block_symbols), d_mask(layout.mask<T>()), d_gradient(layout.size()),
-      d_trend(layout.size()), d_distances(block_symbols), d_weights(block_symbols),
+      d_row_length(outputs + layout.span - 1), d_remover(ops, symbols, layout), d_baseline(ops),
+      d_model(layout), d_rows(layout.sps, planar_buffer<T>(d_row_length + layout.stride)),
+      d_filtered(outputs), d_turn(outputs + 3 * d_margin), d_output(outputs + 3 * d_margin),
+      d_decisions(outputs), d_errors(block_symbols), d_mask(layout.mask<T>()),
+      d_gradient(layout.size()), d_trend(layout.size()), d_distances(outputs), d_weights(outputs),
       d_zeroed(d_row_length) {}
 
 template <class T>
@@ -39,6 +39,7 @@ void tracker<T>::start(const model<T>& fitted, symbol_index position) {
     d_primed = false;
     d_since_slide = 0;
     d_remover.clear();
+    d_baseline.clear();
     d_trend.clear();
     d_step = std::clamp(2 * float(d_layout.num_taps) / float(fitted.experience + 1), 0.03F, 0.15F);
     d_input_power = 1;
@@ -85,12 +86,25 @@ void tracker<T>::turn_outputs() {
 }
 
 template <class T>
-residual_sums<T> tracker<T>::judge(float widening) {
-    d_ops.decide(d_symbols.points, y(), block_symbols, d_decisions.view(), d_distances.view().re);
+residual_sums<T> tracker<T>::judge(float least_width, int count) {
+    d_ops.decide(d_symbols.points, y(), count, d_decisions.view(), d_distances.view().re);
     kernel_widths widths = d_symbols.widths(d_model.noise);
-    widths.weight *= widening;
-    return d_ops.weigh(y(), d_decisions.view(), nullptr, block_symbols, widths,
-                       d_weights.view().re);
+    widths.weight = std::max(widths.weight, least_width);
+    return d_ops.weigh(y(), d_decisions.view(), nullptr, count, widths, d_weights.view().re);
+}
+
+template <class T>
+void tracker<T>::restore_baseline() {
+    if (!d_baseline.wants_block()) {
+        return;
+    }
+    constexpr int count = block_symbols + baseline<T>::reach;
+    judge(power(d_symbols.points.spacing() / 2), count);
+    d_ops.errors(y(), d_decisions.view(), d_weights.view().re, 0, turn(), count,
+                 d_baseline.errors());
+    if (d_baseline.correct(d_filtered.view(), outputs)) {
+        d_ops.multiply(d_filtered.view(), turn(), y(), outputs);
+    }
 }
 
 /// Catches up with a sudden change of noise, which must not be taken for impulses.
@@ -110,7 +124,7 @@ void tracker<T>::follow_carrier() {
         d_ops.decide(d_symbols.points, y(), block_symbols, d_decisions.view(),
                      d_distances.view().re);
         rescale_noise();
-        const residual_sums<T> sums = judge(3);
+        const residual_sums<T> sums = judge(3 * d_symbols.widths(d_model.noise).weight);
         const float error = -sums.along.imag() / (sums.symbol_power + 4);
         d_model.phase += phase_gain * error;
         d_model.frequency += frequency_gain * error / block_symbols;
@@ -177,7 +191,7 @@ template <class T>
 void tracker<T>::adapt(const residual_sums<T>& sums) {
     const T error = d_ops.errors(y(), d_decisions.view(), d_weights.view().re, sums.gain_error(),
                                  turn(), block_symbols, d_errors.view());
-    d_model.bias += level_gain * error / (sums.weight + 4);
+    d_model.bias += level_gain * (error / (sums.weight + 4) + d_baseline.take_mean());
     step_taps(sums);
 }
 
@@ -244,7 +258,10 @@ auto tracker<T>::step(const history<T>& input, const settings& now, T* out, floa
     equalize();
     turn_outputs();
     follow_carrier();
-    residual_sums<T> sums = judge(1);
+    if (now.adapt) {
+        restore_baseline();
+    }
+    residual_sums<T> sums = judge();
     rescale_noise();
 
     // Impulses close the eye a little; a lost signal closes it fully.
@@ -253,7 +270,7 @@ auto tracker<T>::step(const history<T>& input, const settings& now, T* out, floa
     const int impulses = d_remover.clean(block, hopeful);
     const float plain_eye = sums.eye / block_symbols;
     if (d_remover.changed()) {
-        sums = judge(1);
+        sums = judge();
     }
     const planar<T> symbols = d_decisions.view();
     const bool idle = power(d_ops.dot(symbols, symbols + 1, block_symbols - 1)) >

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/auto/baseline.h"
 #include "dsp/auto/history.h"
 #include "dsp/auto/impulse_remover.h"
 
@@ -42,7 +43,8 @@ private:
     void load(const history<T>& input, int first, int count);
     void equalize();
     void turn_outputs();
-    residual_sums<T> judge(float widening);
+    residual_sums<T> judge(float least_width = 0, int count = block_symbols);
+    void restore_baseline();
     void rescale_noise();
     void follow_carrier();
     void adapt(const residual_sums<T>& sums);
@@ -60,6 +62,7 @@ private:
     int d_margin;
     int d_row_length;
     impulse_remover<T> d_remover;
+    baseline<T> d_baseline;
     model<T> d_model;
     symbol_index d_position = 0;
     bool d_primed = false;

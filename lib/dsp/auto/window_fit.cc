@@ -150,10 +150,35 @@ void window_fit<T>::scale_output(T gain) {
     d_model.bias *= gain;
 }
 
+/// Constant modulus alone would gladly put one symbol on each axis. Adds the term that rewards
+/// outputs on a line to the errors, and returns |E y^2|^2, which the kurtosis then overstates.
+template <class T>
+float window_fit<T>::pull_onto_line([[maybe_unused]] float gain, [[maybe_unused]] bool first) {
+    if constexpr (is_complex<T>) {
+        d_effort += 2 * d_count;
+        d_ops.combine(gain, d_filtered.view(), 0, d_filtered.view(), d_output.view(), d_count);
+        if (first) {
+            const carrier found = d_carrier->blind(d_output.view(), d_doubt.view().re, d_count);
+            d_ops.phasors(0, 2 * found.frequency, d_turn.view(), d_count);
+        }
+        d_ops.multiply(d_output.view(), d_output.view(), d_decisions.view(), d_count);
+        const T square = d_ops.dot(d_decisions.view(), d_turn.view(), d_count) /
+                         std::real(d_ops.dot(d_output.view(), d_output.view(), d_count));
+        for (int k = 0; k < d_count; ++k) {
+            const T pull =
+                square * d_turn[k] * conjugate(d_output[k]) - power(square) * d_output[k];
+            d_errors.set(k, d_errors[k] + pull / (1 + 16 * d_doubt[k]));
+        }
+        return power(square);
+    }
+    return 0;
+}
+
 template <class T>
 float window_fit<T>::open_eye(int steps) {
     // The cost curves by the gap between the kurtosis of noise and that of the symbols.
-    const float gap = (is_complex<T> ? 2.0F : 3.0F) - d_symbols.points.modulus();
+    const float gap =
+        (is_complex<T> ? 2.0F : 3.0F) + d_symbols.impropriety - d_symbols.points.modulus();
     const float step = 0.8F / std::max(gap, 0.6F);
     const float ceiling = 1.3F * power(d_symbols.points.peak()) + 1;
     float last_kurtosis = std::numeric_limits<float>::infinity();
@@ -163,11 +188,14 @@ float window_fit<T>::open_eye(int steps) {
             find_doubt();
         }
         const float size = std::real(d_ops.dot(d_filtered.view(), d_filtered.view(), d_count));
-        const auto [mean_power, kurtosis] =
+        auto [mean_power, kurtosis] =
             d_ops.modulus_errors(d_filtered.view(), d_doubt.view().re, d_count,
                                  ceiling * size / float(d_count) + least_power, d_errors.view());
         const float gain = 1 / std::sqrt(mean_power);
         scale_output(gain);
+        if (d_symbols.impropriety > 0.25F) {
+            kurtosis -= pull_onto_line(gain, done == 0);
+        }
         if (done == steps || std::abs(last_kurtosis - kurtosis) < 5e-4F) {
             d_ops.combine(gain, d_filtered.view(), 0, d_filtered.view(), d_filtered.view(),
                           d_count);
@@ -189,6 +217,7 @@ residual_sums<T> window_fit<T>::judge(bool decide) {
     const residual_sums<T> sums =
         d_ops.weigh(d_output.view(), d_decisions.view(), d_doubt.view().re, d_count,
                     d_symbols.widths(d_model.noise), d_weights.view().re);
+    d_deciding = decide;
     d_eye = sums.eye / float(d_count);
     return sums;
 }
@@ -223,7 +252,10 @@ void window_fit<T>::correct(const residual_sums<T>& sums) {
                                  sums.gain_error(), d_turn.view(), d_count, d_errors.view());
     d_model.bias += error / weight;
     if (d_moving > 0) {
-        descend(std::min(float(d_count) / weight, 2.5F));
+        // Wrong decisions hide part of the error, so a half-open eye needs a longer step.
+        const float closed = std::clamp((1 - d_eye) / (1 - d_symbols.noise_eye), 0.0F, 1.0F);
+        descend(std::min(float(d_count) / weight, 2.5F) *
+                (1 + (d_deciding ? 2.0F : 0.0F) * power(closed * closed)));
     }
     // Dividing by the projection onto the symbols leaves the output unbiased.
     const T projection = 1.0F - sums.along / (sums.symbol_power + 1e-3F);
@@ -241,7 +273,7 @@ void window_fit<T>::correct(const residual_sums<T>& sums) {
 template <class T>
 void window_fit<T>::refine(int steps) {
     residual_sums<T> sums = judge(true);
-    for (int done = 0, stalls = 0; done < steps && stalls < 2; ++done) {
+    for (int done = 0, stalls = 0; done < steps && stalls < 2 + d_count / 1000; ++done) {
         const float eye = d_eye;
         const float noise = d_model.noise;
         correct(sums);

@@ -64,6 +64,7 @@ private:
     void forget_fit();
     void filter();
     void find_doubt();
+    float pull_onto_line(float gain, bool first);
     residual_sums<T> judge(bool decide);
     void correct(const residual_sums<T>& sums);
     void descend(float step);
@@ -86,6 +87,7 @@ private:
     std::pair<int, int> d_prepared; // the whitener's tap count and slide
     int d_best_phase = 0;
     bool d_has_zeroed = false;
+    bool d_deciding = false;
     float d_eye = 0;
     std::int64_t d_effort = 0;
 
