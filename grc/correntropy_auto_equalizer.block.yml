@@ -91,8 +91,8 @@ outputs:
 asserts:
 - ${ constellation is not None }
 - ${ type.stream == 'complex' or not isinstance(constellation, str) or constellation.lower().endswith(('pam', 'bpsk')) }
-- ${ num_taps >= 1 }
-- ${ sps >= 1 }
+- ${ 1 <= num_taps <= 1024 }
+- ${ 1 <= sps <= 64 }
 - ${ status_interval >= 0 }
 
 templates:

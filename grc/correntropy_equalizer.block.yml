@@ -177,7 +177,7 @@ asserts:
 - ${ 1 <= num_taps <= (512 if rule.endswith('rls') else 4096) }
 - ${ 1 <= update_every <= 1024 }
 - ${ lags is None or lags >= 1 }
-- ${ sps >= 1 }
+- ${ 1 <= sps <= 64 }
 - ${ feedback_taps >= 0 }
 - ${ feedback_taps == 0 or rule not in ('cma', 'mscd') }
 - ${ status_interval >= 0 }

@@ -31,7 +31,7 @@ outputs:
     dtype: ${ type.stream }
 
 asserts:
-- ${ threshold is None or threshold > 0 }
+- ${ threshold is None or 1 <= threshold <= 1000 }
 
 templates:
     imports: from gnuradio import correntropy
@@ -43,6 +43,6 @@ templates:
 documentation: |-
     Takes impulses out at the sample rate, before a filter smears them. Put it ahead of the matched filter, AGC and symbol sync. It works at any scale, and leaves clean signals and the starts of bursts alone.
 
-    Threshold: how far a sample must stand out from its neighbourhood, as a ratio. Lower blanks more.
+    Threshold: how many times the usual deviation a sample must stand out by. Automatic is 5 for float and 3.8 for complex. Lower blanks more.
 
 file_format: 1

@@ -119,6 +119,16 @@ def test_a_pipe_with_a_partial_last_sample_gives_the_same_symbols_and_a_warning(
     assert "MER" in result.stderr
 
 
+@pytest.mark.parametrize("name", ["a.wav", "a.npy"])
+def test_a_truncated_file_is_used_with_a_warning(name):
+    soundfile.write("a.wav", AUDIO, 1000)
+    np.save("a.npy", AUDIO)
+    os.truncate(name, 12_001)
+    result = equalize(name, "out.f32", constellation="4pam")
+    assert result.returncode == 0
+    assert "cut short" in result.stderr
+
+
 def test_a_published_rule_at_any_scale():
     (1000 * simulate_link("4pam", 20_000, channel="h1").received).tofile("a.f32")
     result = equalize("a.f32", "out.f32", "--rule", "SCIP", "--json", constellation="4pam")

@@ -154,7 +154,7 @@ def _plot_path(arguments: argparse.Namespace) -> Path | None:
 def _why_no_lock(capture: Capture, monitor: Monitor, arguments: argparse.Namespace) -> str:
     if monitor.equalizer.erased_samples() > monitor.symbols / 1000:
         cause = "many samples are NaN, infinite or huge, so the format is probably wrong"
-    elif not monitor.before.any():
+    elif monitor.is_silent:
         cause = "it is silent"
     elif monitor.symbols < 1000:
         cause = f"{monitor.symbols} symbols may be too few"

@@ -132,7 +132,8 @@ def main() -> int:
     except ImportError as error:
         message = f"{error}. Run `gr_correntropy doctor` for the fix."
     except OSError as error:
-        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        cause = error.strerror or str(error)
+        message = f"{error.filename}: {cause}" if error.filename else cause
     except KeyboardInterrupt:
         print("gr_correntropy: interrupted", file=sys.stderr)
         return 130

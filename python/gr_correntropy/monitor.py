@@ -33,6 +33,7 @@ class Monitor:
     def __init__(self, equalizer: Any, sps: int, dtype: Any) -> None:
         self.equalizer, self.sps = equalizer, sps
         self.symbols = 0
+        self.is_silent = True
         self.readings: list[Reading] = []
         self.taps: Array = np.asarray(equalizer.taps())
         """At the last reading in lock."""
@@ -62,6 +63,7 @@ class Monitor:
         for chunk in followed_by_zeros(
             in_multiples(chunks, self.sps), delay * self.sps, self._dtype
         ):
+            self.is_silent = self.is_silent and not chunk.any()
             rest = chunk
             while len(rest):
                 room = (self._interval - processed % self._interval) * self.sps
@@ -70,7 +72,7 @@ class Monitor:
                 processed += len(output)
                 self.symbols = max(0, processed - delay)
                 self._keep_excerpt(samples[:: self.sps], output)
-                if processed % self._interval == 0:
+                if processed % self._interval == 0 and self.symbols:
                     self._read()
                 yield output
         self._read()

@@ -31,7 +31,7 @@ def before_and_after(monitor: Monitor, points: Array, title: str) -> Figure:
 
 
 def _symbols(axes: Any, symbols: Array, size: float, title: str) -> None:
-    limits = np.array([-1.5, 1.5]) * (size or 1)
+    limits = np.array([-1.4, 1.4]) * (size or 1)
     if np.iscomplexobj(symbols):
         axes.plot(symbols.real, symbols.imag, ".", markersize=2, alpha=0.5)
         axes.set(xlim=limits, xlabel="In-phase", ylabel="Quadrature", aspect="equal")

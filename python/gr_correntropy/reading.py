@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import stat
 import sys
 import warnings
@@ -127,6 +128,9 @@ def _open_wav(name: str, source: int) -> Capture:
         raise CommandError(f"{name} is not a readable WAV file: {error.error_string}") from error
     if sound.channels > 2:
         raise CommandError(f"{name} has {sound.channels} channels: give mono, or stereo as I and Q")
+    # The library reads what there is of a truncated file, and says so only in its log.
+    if re.search(r"^data : \d+ \(should be", sound.extra_info, re.MULTILINE):
+        warn(f"{name} is cut short: it holds fewer samples than its header states")
     is_complex = sound.channels == 2
 
     def chunks() -> Iterator[Array]:

@@ -22,13 +22,13 @@ from .base import StaysAlive, checked_integer
 
 # For each figure: its name on the axis, and how a caption writes it.
 _FIGURES = {
-    "ser": ("Symbol error rate", "SER {:.1e}"),
+    "ser": ("Symbol error rate", "SER {:.2%}"),
     "mer": ("MER (dB)", "MER {:.1f} dB"),
     "mse": ("MSE (dB)", "MSE {:.1f} dB"),
-    "quiet_mse": ("MSE between impulses (dB)", "MSE between impulses {:.1f} dB"),
+    "quiet_mse": ("Quiet MSE (dB)", "quiet MSE {:.1f} dB"),
     "tap_error": ("Tap error (dB)", "tap error {:.1f} dB"),
     "kernel_width": ("Kernel width", "width {:.3g}"),
-    "frequency_offset": ("Cycles a symbol", "offset {:+.1e} cycles/symbol"),
+    "frequency_offset": ("Cycles a symbol", "offset {:+.2g}"),
     "impulse_rate": ("Impulse rate", "impulses {:.1%}"),
 }
 _COLOURS = ("#1f4fd8", "#d62728", "#1a8f3a", "#000000", "#c020c0", "#e08000")

@@ -13,7 +13,7 @@ from .stock import stock_outputs
 CONSTELLATION = "16qam"
 SNR_DB, IMPULSE_RATE = 30, 0.03
 
-_SYMBOLS, _SETTLING = 16_000, 5000
+_SYMBOLS, _SETTLING = 30_000, 10_000
 _SNRS_DB = (15, 20, 25, SNR_DB, 35)
 _IMPULSE_RATES = (0.001, 0.003, 0.01, IMPULSE_RATE, 0.1)
 
@@ -68,6 +68,7 @@ def impulse_removal(trials: int) -> Outcome:
     left.set(xlabel=f"SNR (dB), with impulses on {IMPULSE_RATE:.0%} of samples", yscale="log")
     left.set(ylabel="Symbol error rate")
     right.set(xlabel=f"Share of samples hit, at {SNR_DB} dB SNR", xscale="log")
-    right.legend(fontsize="small")
+    left.legend(fontsize="small", loc="lower left")
+    left.set_xticks(_SNRS_DB)
     where = f"SER at {SNR_DB} dB and {IMPULSE_RATE:.0%} impulses"
     return Outcome(figure, [Row(f"{where}, {name}", f"{ser:.1e}") for name, ser in middle.items()])

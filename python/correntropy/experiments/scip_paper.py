@@ -72,7 +72,7 @@ def scip_learning_curves(trials: int) -> Outcome:
     floor = decibels(published_link(1).wiener(NUM_TAPS).mse)
     axes.axhline(floor, color="black", linestyle=":", label="Best possible taps")
     axes.set(xlabel="Symbol", ylabel="MSE of the taps without impulses (dB)")
-    axes.legend(loc="center right")
+    axes.legend(loc="right", bbox_to_anchor=(1, 0.4), ncols=2, fontsize="small")
     return Outcome(figure, [*rows, Row("MSE of the best 11 taps", f"{floor:.1f} dB")])
 
 

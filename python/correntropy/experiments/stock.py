@@ -9,7 +9,7 @@ from gnuradio import blocks, digital, gr
 
 from ..scoring import Array, mean_power
 
-_STEP_SIZES = (3e-4, 1e-3, 3e-3)
+_STEP_SIZES = (1e-4, 3e-4, 1e-3, 3e-3, 1e-2)
 
 
 def stock_outputs(samples: Array, points: Array, num_taps: int) -> Iterator[Array]:
