@@ -19,6 +19,13 @@ find_package(hwy 1.0 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 
 add_compile_options(-Wall -Wextra -Wno-psabi)
+option(ENABLE_SANITIZERS "Build with AddressSanitizer and UBSan; see scripts/sanitize" OFF)
+if(ENABLE_SANITIZERS)
+    add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+        -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+    add_link_options(-fsanitize=address,undefined)
+endif()
 add_subdirectory(lib)
 add_subdirectory(python)
+add_subdirectory(benchmarks)
 include(cmake/Install.cmake)

@@ -108,27 +108,34 @@ def mccc_vc(setup, step_size, kernel_width, width_step, window, centre):
 
 def scale_free_kernel(setup):
     """Returns a function from an error to its weight q and residual z."""
-    group, groups, support = [], 0, 0
+    group, groups, support, acceptance = [], 0, 0, 1
     setup.centre = 0
     setup.width = None if setup.points is None else np.sqrt(np.mean(abs(setup.points) ** 2))
 
     def weight(z):
         return np.exp(-(abs(z) ** 2) / (18 * setup.width**2)) if setup.width else 0
 
+    def variance(z):
+        return np.sort(abs(z) ** 2)[11] / 1.2
+
     def learn(errors):
-        nonlocal groups, support
+        nonlocal groups, support, acceptance
         groups += 1
-        if groups == 1:
-            setup.centre = median(errors)
-            per_axis = 2 * np.log(2) if np.iscomplexobj(errors) else 0.454936
-            setup.width = np.sqrt(np.median(abs(errors - setup.centre) ** 2) / per_axis)
-            support = 8
+        if groups <= 4:
+            middle = np.sort(errors.real)[[3, 12]].mean()
+            if np.iscomplexobj(errors):
+                middle += 1j * np.sort(errors.imag)[[3, 12]].mean()
+            setup.centre = middle if abs(middle) ** 2 > variance(errors - middle) else 0
+            axes = 2 if np.iscomplexobj(errors) else 1
+            setup.width = np.sqrt(variance(errors - setup.centre) / axes)
+            support, acceptance = 8, 1
             return
         z = errors - setup.centre
         support = 0.85 * support + weight(z).sum()
+        acceptance += 0.05 * (weight(z).mean() - acceptance)
         setup.centre += weight(z) @ z / max(support, 1)
         setup.width *= np.exp(-max(0.01, 0.4 / groups) * width_balance(z, setup.width**2).sum() / 2)
-        if support < 10 and groups >= 7:
+        if acceptance < 0.55:
             groups, setup.width = 0, None
 
     def weigh(e):

@@ -50,7 +50,9 @@ def test_every_choice_builds(platform, key):
     parameters = place(platform, key).params
     selectors = [name for name in ("type", "rule", "model") if name in parameters]
     for choices in itertools.product(*(parameters[name].options for name in selectors)):
-        block = place(platform, key, constellation='"4pam"', **dict(zip(selectors, choices, strict=True)))
+        block = place(
+            platform, key, constellation='"4pam"', **dict(zip(selectors, choices, strict=True))
+        )
         assert complaints(block) == []
         assert type(build(block)).__name__ == f"{key.removeprefix('correntropy_')}_{choices[0]}"
 

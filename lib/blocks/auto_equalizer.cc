@@ -62,16 +62,7 @@ private:
         const auto step = [&](kernel_type& kernel, std::size_t done, std::size_t samples) {
             return kernel.process(x + done * sps, samples, {y, reliability, changes, done});
         };
-        const std::size_t symbols = count / sps;
-        this->run(symbols, 4096, [&](kernel_type& kernel, std::size_t done, std::size_t part) {
-            step(kernel, done, part * sps);
-        });
-        if (count % sps == 0) {
-            return symbols;
-        }
-        // These samples may complete a symbol that an earlier call began.
-        const dsp::flush_denormals flush;
-        return symbols + step(*this->kernel(), symbols, count % sps);
+        return this->decimate(count, sps, 4096, step);
     }
 
     bool apply_setting(const std::string& name, const pmt::pmt_t& value) override {

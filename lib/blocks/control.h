@@ -95,6 +95,22 @@ protected:
         }
     }
 
+    /// As run(), for `count` input samples at `sps` an output. `step(kernel, done, samples)`
+    /// returns how many outputs it made, and so does this.
+    template <class Step>
+    std::size_t decimate(std::size_t count, std::size_t sps, std::size_t slice, Step step) {
+        const std::size_t symbols = count / sps;
+        run(symbols, slice, [&](Kernel& kernel, std::size_t done, std::size_t part) {
+            step(kernel, done, part * sps);
+        });
+        if (count % sps == 0) {
+            return symbols;
+        }
+        // These samples may complete a symbol that an earlier call began.
+        const dsp::flush_denormals flush;
+        return symbols + step(*kernel(), symbols, count % sps);
+    }
+
 private:
     static constexpr std::int64_t longest_interval = 1'000'000'000'000;
 

@@ -22,10 +22,6 @@ Args:
     adapt_after_training: If false, the taps move only during training.
 )";
 
-bool flag(const char* name, py::handle value) {
-    return argument<bool>(name, "True or False", value);
-}
-
 template <class T>
 typename auto_equalizer<T>::sptr make_auto_equalizer(py::handle constellation, py::handle num_taps,
                                                      py::handle sps, py::handle remove_impulses,
@@ -41,27 +37,20 @@ typename auto_equalizer<T>::sptr make_auto_equalizer(py::handle constellation, p
 template <class T>
 py::object equalize(auto_equalizer<T>& block, py::handle x, py::handle training_starts,
                     bool with_reliability) {
-    const array<T> input = samples<T>("x", x);
-    const auto starts = argument<std::vector<std::int64_t>>("training_starts", "a list of integers",
-                                                            training_starts);
-    const auto sps = py::ssize_t(block.decimation());
-    array<T> output((input.size() + sps - 1) / sps);
     std::optional<array<float>> reliability;
-    float* const rated =
-        with_reliability ? reliability.emplace(output.size()).mutable_data() : nullptr;
-    T* const y = output.mutable_data();
-    py::ssize_t made = 0;
-    {
-        const py::gil_scoped_release release;
-        made = py::ssize_t(block.process(input.data(), input.size(), y, rated, starts));
-    }
-    if (made < output.size()) {
-        output.resize({made});
-    }
+    float* rated = nullptr;
+    array<T> output = process_decimating<T>(
+        block.decimation(), x, training_starts,
+        [&](py::ssize_t room) {
+            rated = with_reliability ? reliability.emplace(room).mutable_data() : nullptr;
+        },
+        [&](const T* input, std::size_t count, T* y, const auto& starts) {
+            return block.process(input, count, y, rated, starts);
+        });
     if (!reliability) {
         return std::move(output);
     }
-    reliability->resize({made});
+    reliability->resize({output.size()});
     return py::make_tuple(output, *reliability);
 }
 

@@ -50,6 +50,10 @@ inline int integer(const char* name, py::handle value) {
     return argument<int>(name, "an integer", value);
 }
 
+inline bool flag(const char* name, py::handle value) {
+    return argument<bool>(name, "True or False", value);
+}
+
 /// A one-dimensional array of T, copied only if its type or layout differs.
 template <class T>
 array<T> samples(const char* name, py::handle value) {
@@ -89,6 +93,28 @@ array<T> process_one_to_one(Block& block, py::handle x) {
     {
         const py::gil_scoped_release release;
         block.process(input.data(), input.size(), y);
+    }
+    return output;
+}
+
+/// process() of an equalizer. `run(x, count, y, starts)` is called without the GIL, and returns
+/// how many of the `room` symbols it made; `prepare(room)` is called before it, with the GIL.
+template <class T, class Prepare, class Run>
+array<T> process_decimating(py::ssize_t sps, py::handle x, py::handle training_starts,
+                            Prepare prepare, Run run) {
+    const array<T> input = samples<T>("x", x);
+    const auto starts = argument<std::vector<std::int64_t>>("training_starts", "a list of integers",
+                                                            training_starts);
+    array<T> output((input.size() + sps - 1) / sps);
+    prepare(output.size());
+    T* const y = output.mutable_data();
+    py::ssize_t made = 0;
+    {
+        const py::gil_scoped_release release;
+        made = py::ssize_t(run(input.data(), std::size_t(input.size()), y, starts));
+    }
+    if (made < output.size()) {
+        output.resize({made});
     }
     return output;
 }

@@ -18,18 +18,6 @@ Args:
 )";
 
 template <class T>
-array<T> add_noise(impulsive_noise<T>& block, py::handle x) {
-    const array<T> input = samples<T>("x", x);
-    array<T> output(input.size());
-    T* const y = output.mutable_data();
-    {
-        const py::gil_scoped_release release;
-        block.process(input.data(), input.size(), y);
-    }
-    return output;
-}
-
-template <class T>
 void bind_for(py::module_& module) {
     using Block = impulsive_noise<T>;
     py::class_<Block, sync_block, block, basic_block, std::shared_ptr<Block>>(
@@ -39,7 +27,7 @@ void bind_for(py::module_& module) {
                                     argument<std::uint64_t>("seed", "an integer from 0 up", seed));
              }),
              py::arg("model") = bernoulli_gaussian(), py::arg("seed") = 0)
-        .def("process", &add_noise<T>, py::arg("x"),
+        .def("process", &process_one_to_one<Block, T>, py::arg("x"),
              "Adds noise to an array without a flowgraph, keeping state between calls.")
         .def("model", &Block::model, without_gil(), "The noise model.")
         .def(

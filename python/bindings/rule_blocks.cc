@@ -58,26 +58,14 @@ make_equalizer(py::handle constellation, py::handle chosen, py::handle num_taps,
         integer("sps", sps), integer("update_every", update_every),
         integer("feedback_taps", feedback_taps), sample_vector<T>("training", training),
         argument<std::string>("training_tag", "a string", training_tag),
-        argument<bool>("adapt_after_training", "True or False", adapt_after_training));
+        flag("adapt_after_training", adapt_after_training));
 }
 
 template <class T>
 array<T> equalize(equalizer<T>& block, py::handle x, py::handle training_starts) {
-    const array<T> input = samples<T>("x", x);
-    const auto starts = argument<std::vector<std::int64_t>>("training_starts", "a list of integers",
-                                                            training_starts);
-    const auto sps = py::ssize_t(block.decimation());
-    array<T> output((input.size() + sps - 1) / sps);
-    T* const y = output.mutable_data();
-    py::ssize_t made = 0;
-    {
-        const py::gil_scoped_release release;
-        made = py::ssize_t(block.process(input.data(), input.size(), y, starts));
-    }
-    if (made < output.size()) {
-        output.resize({made});
-    }
-    return output;
+    return process_decimating<T>(
+        block.decimation(), x, training_starts, [](py::ssize_t /*room*/) {},
+        [&](const auto&... arguments) { return block.process(arguments...); });
 }
 
 template <class T>

@@ -7,8 +7,9 @@
 //
 //   K = 0.85 K + sum q    c += sum q z / max(K, 1)    ln s^2 -= max(0.01, 0.4 / n) sum balance
 //
-// The first group sets c and s from its medians instead. So does the next group whenever K < 10
-// shows that the errors have left the kernel, as they do when the system changes.
+// The first four groups set c and s from their quartiles instead, as the errors then fall fast.
+// That begins again when the mean of q drops to 0.55: the system has changed, or the kernel has
+// closed on one cluster of the errors.
 #if defined(CORRENTROPY_SCALE_FREE_CORRENTROPY_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef CORRENTROPY_SCALE_FREE_CORRENTROPY_INL_H
 #undef CORRENTROPY_SCALE_FREE_CORRENTROPY_INL_H
@@ -18,8 +19,8 @@
 
 #include "dsp/criteria/width_balance-inl.h"
 #include "dsp/filter/criterion-inl.h"
-#include "dsp/median.h"
 
+#include <algorithm>
 #include <array>
 
 HWY_BEFORE_NAMESPACE();
@@ -53,7 +54,7 @@ public:
             errors = d_group.view();
             d_collected = 0;
         }
-        if (HWY_UNLIKELY(d_groups == 0)) {
+        if (HWY_UNLIKELY(d_groups < starting_groups)) {
             start_from(errors);
         } else {
             follow(errors);
@@ -77,8 +78,8 @@ private:
     static_assert(group % lanes == 0);
     /// From here on the width moves at its steady rate.
     static constexpr int settled_groups = 40;
-    static constexpr int groups_before_restart = 7;
-    static constexpr float least_support = 10;
+    static constexpr int starting_groups = 4;
+    static constexpr float least_acceptance = 0.55F;
     static constexpr float highest_precision = 1e30F;
     static constexpr float lowest_precision = 1e-32F;
 
@@ -86,20 +87,34 @@ private:
         return exp2(power(residual(error)) * splat(d_precision * (-log2_e / 9)));
     }
 
-    HWY_NOINLINE void start_from(planar<T> errors) {
+    /// Unlike the median, this stays between the two clusters of a binary signal's errors.
+    static float mid_quartile(const float* values) {
+        std::array<float, group> sorted{};
+        std::copy_n(values, group, sorted.begin());
+        std::sort(sorted.begin(), sorted.end());
+        return (sorted[3] + sorted[12]) / 2;
+    }
+
+    static float variance_about(T centre, planar<T> errors) {
         std::array<float, group> powers{};
-        std::array<float, group> imaginary{};
-        const planar<T> scratch{powers.data(), imaginary.data()};
-        scratch.copy_from(errors, group);
-        d_centre = median_in_place(scratch, group);
         for (int i = 0; i < group; ++i) {
-            powers[i] = power(errors[i] - d_centre);
+            powers[i] = power(errors[i] - centre);
         }
-        const float variance = median_in_place(powers.data(), group) / gaussian_median_power<T>;
-        set_precision(dimensions<T> / (2 * variance));
+        std::nth_element(powers.begin(), powers.begin() + 11, powers.end());
+        // For Gaussian errors the twelfth of sixteen is about 1.2 times their variance.
+        return powers[11] / 1.2F;
+    }
+
+    HWY_NOINLINE void start_from(planar<T> errors) {
+        const T middle =
+            as_sample<T>({mid_quartile(errors.re), is_complex<T> ? mid_quartile(errors.im) : 0});
+        // An offset that chance could explain would only add to the noise.
+        d_centre = power(middle) > variance_about(middle, errors) ? middle : T{};
+        set_precision(dimensions<T> / (2 * variance_about(d_centre, errors)));
         d_support = group / 2.0F;
+        d_acceptance = 1;
         d_enabled = 1;
-        d_groups = 1;
+        ++d_groups;
     }
 
     HWY_INLINE void follow(planar<T> errors) {
@@ -120,7 +135,8 @@ private:
         set_precision(d_precision * first_lane(exp2(excess * splat(rate))));
         d_support = 0.85F * d_support + sum(weights);
         d_centre += sum(pulls) / std::max(d_support, 1.0F);
-        if (HWY_UNLIKELY(d_support < least_support && d_groups >= groups_before_restart)) {
+        d_acceptance += 0.05F * (sum(weights) / group - d_acceptance);
+        if (HWY_UNLIKELY(d_acceptance < least_acceptance)) {
             d_enabled = 0;
             d_groups = 0;
         }
@@ -139,7 +155,9 @@ private:
     float d_precision = 0;
     /// K
     float d_support = 0;
-    /// 0 while waiting for a group's medians, else 1.
+    /// The running mean of q.
+    float d_acceptance = 0;
+    /// 0 while waiting for a group's quartiles, else 1.
     float d_enabled = 0;
 };
 

@@ -15,7 +15,7 @@ public:
     /// its input, so it waits only while the whole window is silent.
     input_guard(int window, int sps, bool equalizing)
         : d_window(window), d_sps(sps),
-          d_least_gap(equalizing ? std::min(window, 3 * sps) : window),
+          d_least_gap(equalizing ? std::min(window, std::max(2, sps)) : window),
           d_gap_reach(equalizing ? window : 1) {}
 
     /// `first` is the stream position of samples[0].
