@@ -89,7 +89,7 @@ def _check_module() -> Iterator[Finding]:
     theirs = _output_of("gnuradio-config-info", "--pybind")
     pybind_fix = f"install pybind11 {theirs}, which built GNU Radio, then {_REBUILD}"
     try:
-        module = importlib.import_module("gnuradio.correntropy")
+        module = importlib.import_module("gnuradio.correntropy._native")
     except ModuleNotFoundError as error:
         yield Finding("Module", str(error), f"install gr-correntropy for {sys.executable}")
         return
@@ -97,7 +97,7 @@ def _check_module() -> Iterator[Finding]:
         is_mismatch = "unknown base type" in str(error)
         yield Finding("Module", str(error), pybind_fix if is_mismatch else _REBUILD)
         return
-    folder = Path(module.__path__[0])
+    folder = Path(str(module.__file__)).parent
     yield Finding("Module", f"{module.__version__} in {folder}")
 
     ours = module.pybind11_version
