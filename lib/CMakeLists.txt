@@ -8,6 +8,7 @@ add_library(gnuradio-correntropy
     dsp/auto/carrier_search.cc
     dsp/auto/impulse_remover.cc
     dsp/auto/receiver.cc
+    dsp/auto/tap_stepper.cc
     dsp/auto/tracker.cc
     dsp/auto/whitener.cc
     dsp/auto/window_fit.cc

@@ -7,6 +7,7 @@ namespace {
 // Effort, in symbols gone over: what each input symbol earns, and the most that can be saved.
 constexpr std::int64_t earned_per_symbol = 16;
 constexpr std::int64_t most_saved = 600'000;
+constexpr std::int64_t new_signal_grant = 80'000; // to spend at least, once the input changes
 
 // Short windows catch the start of a burst within the latency; long ones open dense or noisy eyes.
 struct rung {
@@ -27,7 +28,8 @@ acquisition<T>::acquisition(const array_ops<T>& ops, const alphabet<T>& symbols,
                             const tap_layout& layout)
     : d_ops(ops), d_symbols(symbols), d_layout(layout),
       d_longest(symbols.points.spacing() < 0.25F ? 8192 : 4096),
-      d_fit(ops, symbols, layout, d_longest), d_best{model<T>(layout)}, d_allowance(most_saved) {}
+      d_fit(ops, symbols, layout, d_longest), d_best{model<T>(layout)}, d_long_purse(most_saved),
+      d_quick_purse(most_saved / 8) {}
 
 template <class T>
 void acquisition<T>::restart() {
@@ -52,14 +54,14 @@ bool acquisition<T>::looks_like_symbols(float kurtosis, float sigmas) const {
 }
 
 template <class T>
-void acquisition<T>::consider(bool blind) {
+void acquisition<T>::consider() {
     const float eye = d_fit.eye();
-    const bool certain =
+    const bool certain = eye > d_symbols.impostor_eye + 0.02F + margin();
+    // An uncertain model is still worth following if it is likely, or clearly beats no equalizer.
+    const bool likely =
         eye > d_symbols.noise_eye + margin() && eye > d_symbols.impostor_eye + 0.02F + margin() / 2;
-    // An uncertain model is still worth following if it clearly beats no equalizer.
-    const bool useful = blind && d_fit.count() >= 1024 &&
-                        eye > d_symbols.noise_eye + margin() / 2 &&
-                        eye > d_plain_eye + margin() / 2;
+    const bool useful = likely || (d_fit.count() >= 1024 &&
+                                   eye > std::max(d_symbols.noise_eye, d_plain_eye) + margin() / 2);
     // Fitting p taps to n symbols hides p / n of the error, and adds as much on other symbols.
     const float overfit = 2 * float(d_fit.moving_taps()) / float(d_fit.count());
     const float fair_eye = eye - overfit * (1 - eye);
@@ -69,12 +71,14 @@ void acquisition<T>::consider(bool blind) {
         d_best.fitted = d_fit.result();
         d_best.eye = fair_eye;
         d_best.certain = certain;
+        d_best_margin = margin();
     }
 }
 
 template <class T>
 void acquisition<T>::refine_taps() {
-    d_fit.free_taps(std::max(d_fit.count() / 16, 5 * d_layout.sps) | 1);
+    d_fit.free_taps(std::min(std::max(d_fit.count() / 16, 7) * d_layout.sps, d_fit.count() / 6) |
+                    1);
     d_fit.refine(30);
 }
 
@@ -102,10 +106,10 @@ void acquisition<T>::try_known_taps(const situation& now) {
         const bool long_window = d_fit.count() > quick_window;
         if (d_fit.eye() > d_symbols.impostor_eye + (long_window ? 0 : margin() / 3)) {
             d_fit.refine(6);
-            consider(long_window);
+            consider();
             if (!now.carrier_only && d_fit.carries_data()) {
                 refine_taps();
-                consider(long_window);
+                consider();
             }
         }
     }
@@ -124,7 +128,7 @@ void acquisition<T>::try_blind() {
         if (looks_like_symbols(d_fit.open_eye(14), 4)) {
             d_fit.find_carrier();
             refine_taps();
-            consider(true);
+            consider();
         }
     }
 }
@@ -153,43 +157,81 @@ int acquisition<T>::next_window(symbol_index available, bool locked) {
     return 0;
 }
 
+/// False if the input is a tone or a preamble, which no window should include.
+template <class T>
+bool acquisition<T>::try_quickly(const history<T>& input, symbol_index end, const situation& now) {
+    // Even with nothing saved, often enough to catch a burst before it leaves the queue.
+    const float saved = d_quick_purse.fullness();
+    const int every = 1 + int(saved < 0.5F) + int(saved < 0);
+    const int window = int(std::clamp<symbol_index>(end - d_onset, shortest_window, quick_window));
+    if (now.locked || (d_blocks % every != 0 && !d_periodic) ||
+        !d_fit.load(input, end - window, window)) {
+        return true;
+    }
+    d_fit.start_from_centre();
+    if (looks_like_symbols(d_fit.open_eye(0), 2) && d_fit.ends_periodic()) {
+        return false;
+    }
+    if (end - d_onset >= shortest_window) {
+        try_known_taps(now);
+    }
+    return true;
+}
+
+template <class T>
+void acquisition<T>::try_at_length(const history<T>& input, symbol_index end,
+                                   const situation& now) {
+    const float saved = d_long_purse.fullness();
+    const int window = saved > 0 && !now.carrier_only ? next_window(end - d_onset, now.locked) : 0;
+    if (window == 0 || !d_fit.load(input, end - window, window)) {
+        return;
+    }
+    // Savings are kept for input that promises something.
+    d_fit.start_from_centre();
+    if (looks_like_symbols(d_fit.open_eye(0), 2.5F) || (saved > 0.75F && window > 1000)) {
+        try_known_taps(now);
+        try_blind();
+    }
+}
+
 template <class T>
 const finding<T>* acquisition<T>::search(const history<T>& input, const situation& now) {
     ++d_blocks;
-    d_allowance =
-        std::min(d_allowance + earned_per_symbol * block_symbols, d_fit.effort() + most_saved);
+    d_long_purse.earn(earned_per_symbol * block_symbols);
+    d_quick_purse.earn(earned_per_symbol * block_symbols / 2);
+    if (now.onset > d_onset) {
+        d_onset = now.onset;
+        d_long_purse.top_up(new_signal_grant);
+    }
     const symbol_index end = input.head() - d_layout.lead();
-    const symbol_index available = end - now.onset;
-    if (available < shortest_window) {
+    if (end - d_onset < shortest_window && !d_periodic) {
         return nullptr;
     }
     d_best.eye = 0;
     d_best.certain = false;
 
-    const std::int64_t saved = d_allowance - d_fit.effort();
-    const int window = saved > 0 && !now.carrier_only ? next_window(available, now.locked) : 0;
-    if (window > 0 && d_fit.load(input, end - window, window)) {
-        // Savings are kept for input that promises something.
-        d_fit.start_from_centre();
-        const bool promising = looks_like_symbols(d_fit.open_eye(0), 2.5F);
-        if (promising || (saved > most_saved * 3 / 4 && window > 1000)) {
-            try_known_taps(now);
-            try_blind();
-        }
+    const std::int64_t before = d_fit.effort();
+    d_periodic = !try_quickly(input, end, now);
+    const std::int64_t between = d_fit.effort();
+    d_quick_purse.spend(between - before);
+    if (d_periodic) {
+        d_onset = end;
+        return nullptr;
     }
-    const int quick = int(std::min<symbol_index>(available, quick_window));
-    if (d_best.eye == 0 && !now.locked && (d_blocks % 2 == 0 || saved > most_saved * 7 / 8) &&
-        d_fit.load(input, end - quick, quick)) {
-        try_known_taps(now);
+    if (const finding<T>* found = conclude(now)) {
+        return found;
     }
+    d_best.eye = 0;
+    d_best.certain = false;
+    try_at_length(input, end, now);
+    d_long_purse.spend(d_fit.effort() - between);
     return conclude(now);
 }
 
 template <class T>
 const finding<T>* acquisition<T>::conclude(const situation& now) {
-    const bool promotes = d_best.certain && !now.locked;
-    const float lead = now.locked ? 0.08F : 0.03F;
-    if (d_best.eye == 0 || (!promotes && d_best.eye < now.eye_to_beat + lead)) {
+    // Among many windows, one will look better than the model in use by luck.
+    if (d_best.eye == 0 || d_best.eye < now.eye_to_beat + std::max(0.06F, 0.9F * d_best_margin)) {
         return nullptr;
     }
     d_fit.resume(d_best.fitted);
@@ -210,6 +252,17 @@ const finding<T>* acquisition<T>::conclude(const situation& now) {
     }
     d_best.fitted = d_fit.result();
     return &d_best;
+}
+
+template <class T>
+float acquisition<T>::mismatch(const history<T>& input, symbol_index first, const T* known,
+                               int count) {
+    if (!d_fit.load(input, first, count)) {
+        return 1;
+    }
+    d_fit.start_from_centre();
+    d_fit.train(known, 4);
+    return d_fit.result().noise;
 }
 
 template <class T>

@@ -28,7 +28,7 @@ public:
 
     /// What is known when a search runs.
     struct situation {
-        symbol_index onset;       // windows start no earlier
+        symbol_index onset;       // the input last changed here
         const model<T>* previous; // taps worth trying first, if any
         bool continuing;          // `previous` was in use a moment ago: keep its delay and rotation
         float eye_to_beat;        // of the model in use; 0 for none
@@ -43,16 +43,35 @@ public:
     const finding<T>* train(const history<T>& input, symbol_index first, const T* known, int count,
                             const model<T>* previous);
 
+    /// The error power left by matching known symbols to the input with no equalizer.
+    float mismatch(const history<T>& input, symbol_index first, const T* known, int count);
+
     /// Starts the ladder of window lengths again from its foot.
     void restart();
 
 private:
     static constexpr int rungs = 6;
 
+    /// Effort that may be spent. It starts full, and may go into as much debt as it holds.
+    class purse {
+    public:
+        explicit purse(std::int64_t size) : d_size(size), d_held(size) {}
+        void earn(std::int64_t effort) { d_held = std::min(d_held + effort, d_size); }
+        void spend(std::int64_t effort) { d_held = std::max(d_held - effort, -d_size); }
+        void top_up(std::int64_t least) { d_held = std::max(d_held, least); }
+        float fullness() const { return float(d_held) / float(d_size); }
+
+    private:
+        std::int64_t d_size;
+        std::int64_t d_held;
+    };
+
+    bool try_quickly(const history<T>& input, symbol_index end, const situation& now);
+    void try_at_length(const history<T>& input, symbol_index end, const situation& now);
     void try_known_taps(const situation& now);
     void try_blind();
     void refine_taps();
-    void consider(bool blind);
+    void consider();
     bool looks_like_symbols(float kurtosis, float sigmas) const;
     float margin() const;
     int next_window(symbol_index available, bool locked);
@@ -66,7 +85,11 @@ private:
     finding<T> d_best;
 
     float d_plain_eye = 0;
-    std::int64_t d_allowance;
+    float d_best_margin = 0;
+    bool d_periodic = false;  // the input was, a block ago
+    symbol_index d_onset = 0; // windows start no earlier
+    purse d_long_purse;
+    purse d_quick_purse;
     std::int64_t d_blocks = 0;
     std::array<std::int64_t, rungs> d_last_tried{};
     std::int64_t d_review_gap = 0;

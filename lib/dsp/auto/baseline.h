@@ -27,9 +27,12 @@ public:
     }
 
     void clear() {
-        d_match = d_energy = d_share = 0;
+        forget();
         d_blocks = 0;
     }
+
+    /// Call after a block without data, whose errors would pull the output towards a point.
+    void forget() { d_match = d_energy = d_share = 0; }
 
     /// While the baseline is steady, one block in a few is enough to keep watch.
     bool wants_block() {

@@ -13,6 +13,9 @@ constexpr double usual_threshold = is_complex<T> ? 3.8 : 5.0;
 // However smooth the signal, a jump below this share of the threshold may be a symbol's edge.
 constexpr float least_jump = 0.36F;
 
+// Only samples with this many times the power are left out of a level, so short bursts count.
+constexpr float outlier = 10;
+
 } // namespace
 
 template <class T>
@@ -56,9 +59,9 @@ void blanker<T>::process(const T* in, std::size_t count, T* out) {
 template <class T>
 auto blanker<T>::measure(symbol_index first) -> texture {
     const planar<T> raw = d_input->at(0, first);
-    texture found{robust_level(d_ops, raw, frame)};
+    texture found{robust_level(d_ops, raw, frame, outlier)};
     const planar<T> x = d_centred.view();
-    d_ops.normalise(raw, frame, found.mean, 1, 9 * found.power, x, d_zeroed.view().re);
+    d_ops.normalise(raw, frame, found.mean, 1, outlier * found.power, x, d_zeroed.view().re);
     const float energy = std::real(d_ops.dot(x, x, frame)) + least_power;
     found.lag1 = d_ops.dot(x + 1, x, frame - 1) / energy;
     found.lag2 = d_ops.dot(x + 2, x, frame - 2) / energy;

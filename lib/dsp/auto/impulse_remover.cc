@@ -121,8 +121,7 @@ auto impulse_remover<T>::around(const hit& one, int most) const -> group {
     std::array<int, most_together> distances{};
     for (const hit& other : d_hits) {
         const int distance = std::abs(anchor(other) - anchor(one));
-        if (distance > reach || anchor(other) < 0 ||
-            (other.at == one.at && other.phase == one.phase)) {
+        if (distance > reach || anchor(other) < 0 || other.same_sample(one)) {
             continue;
         }
         int place = near.size < most ? near.size++ : most;
@@ -261,19 +260,29 @@ void impulse_remover<T>::subtract(const workspace& block, hit& one, T change) {
     one.removed += change;
 }
 
+/// Whether, after `change`, what is removed could be plain noise.
+template <class T>
+bool impulse_remover<T>::negligible(const hit& one, T change) const {
+    return !one.erased &&
+           power((one.removed + change) * d_responses[one.phase].peak) * d_sharpness < 3;
+}
+
 template <class T>
 bool impulse_remover<T>::convincing(const group& trial) const {
     const hit& first = trial.members[0];
-    return trial.quiet && trial.margin > 1 &&
-           (trial.gain > 6 || (first.blanked && power(first.removed) > 4));
+    return trial.quiet &&
+           ((trial.gain > 6 && trial.margin > 1) || (first.blanked && power(first.removed) > 4));
 }
 
-/// Whether so many outputs round `centre` are loud that a few impulses can't be the cause.
+/// Whether a whole side of `centre` is loud, as at the edge of a burst.
 template <class T>
 bool impulse_remover<T>::crowded(int centre) const {
-    constexpr int width = 24;
-    const int first = std::clamp(centre - width / 2, 0, outputs - width);
-    return d_ops.count_below(d_costs.view().re + first, width, loud<T>) < width / 4;
+    constexpr int width = 12;
+    const auto all_loud = [this](int first) {
+        first = std::clamp(first, 0, outputs - width);
+        return d_ops.count_below(d_costs.view().re + first, width, loud<T>) < 2;
+    };
+    return all_loud(centre + reach) || all_loud(centre - reach - width + 1);
 }
 
 template <class T>
@@ -284,13 +293,12 @@ void impulse_remover<T>::apply(const workspace& block, const group& chosen) {
     int last = 0;
     for (int i = 0; i < chosen.size; ++i) {
         const hit& member = chosen.members[i];
-        auto known = std::find_if(d_hits.begin(), d_hits.end(), [&member](const hit& one) {
-            return one.at == member.at && one.phase == member.phase;
-        });
+        auto known = std::find_if(d_hits.begin(), d_hits.end(),
+                                  [&member](const hit& one) { return one.same_sample(member); });
         hit& one = known == d_hits.end() ? d_hits.emplace_back(member) : *known;
         subtract(block, one, chosen.change[i]);
         one.solved = true;
-        one.confidence = std::min(chosen.margin / 1.5F, 1.0F);
+        one.confidence = std::min(chosen.margin / 3, chosen.quiet ? 1.0F : 0.7F);
         first = std::min(first, first_output(one));
         last = std::max(last, first_output(one) + d_layout.span);
     }
@@ -300,27 +308,40 @@ void impulse_remover<T>::apply(const workspace& block, const group& chosen) {
 /// Applies the change that best explains the loud output at `centre`; false if none helps.
 template <class T>
 bool impulse_remover<T>::explain(const workspace& block, int centre) {
+    // Only a link full of impulses explains such a stretch.
+    if (d_evidence < 4 * enough_evidence && crowded(centre)) {
+        return false;
+    }
     group best;
-    for (const int shift : {0, 1, -1, 2, -2, 3, -3}) {
-        for (int phase = 0; phase < d_layout.sps && d_budget > 0; ++phase) {
-            const hit one = hit_under(phase, centre + shift);
-            if (centre + shift < 0 || one.at < -d_layout.past ||
-                one.at >= outputs + d_layout.future) {
+    const auto settles = [&best] { return best.quiet && best.gain > least_gain; };
+    // Tries an impulse under `output` on each phase: with its neighbours, or added to `others`.
+    const auto try_under = [&](int output, const group* others) {
+        for (int phase = 0; phase < d_layout.sps && d_budget > 0 && output >= 0; ++phase) {
+            const hit one = hit_under(phase, output);
+            if (one.at < -d_layout.past || one.at >= outputs + d_layout.future ||
+                (others != nullptr && others->has(one))) {
                 continue;
             }
-            group trial = around(one, d_most_guessed);
+            group trial = others != nullptr ? others->with(one) : around(one, d_most_guessed);
             fit(block, trial);
-            if (trial.gain > best.gain) {
+            if (trial.gain > best.gain && (others == nullptr || trial.quiet)) {
                 best = trial;
             }
         }
-        if (best.quiet && best.gain > least_gain) {
-            break;
+    };
+    for (const int shift : {0, 1, -1, 2, -2, 3, -3}) {
+        if (!settles()) {
+            try_under(centre + shift, nullptr);
         }
     }
-    const bool believed =
-        d_evidence < enough_evidence ? convincing(best) : best.quiet || !crowded(centre);
-    if (best.gain <= least_gain || !believed) {
+    // Two impulses side by side each spoil the other's fit, so neither shows alone.
+    const group single = best;
+    for (const int shift : {1, -1, 2, -2}) {
+        if (!settles() && single.size > 0 && single.size < d_most_guessed) {
+            try_under(anchor(single.members[0]) + shift, &single);
+        }
+    }
+    if (best.gain <= least_gain || (d_evidence < enough_evidence && !convincing(best))) {
         return false;
     }
     apply(block, best);
@@ -335,13 +356,14 @@ void impulse_remover<T>::search_all(const workspace& block) {
             group trial = around(d_hits[n], d_most_known);
             fit(block, trial);
             if (trial.gain > -1 &&
-                (d_evidence >= enough_evidence || d_hits[n].erased || convincing(trial))) {
+                (d_evidence >= enough_evidence || d_hits[n].erased || convincing(trial) ||
+                 (trial.quiet && negligible(d_hits[n], trial.change[0])))) {
                 apply(block, trial);
             }
         }
     }
     const float* costs = d_costs.view().re;
-    for (int k = 0, tries = 0; d_budget > 0;) {
+    for (int k = 0, tries = 0; d_budget > 0 && !swamped();) {
         const int next = k + d_ops.find_above(costs + k, searched - k, loud<T>);
         if (next >= searched) {
             break;
@@ -394,9 +416,14 @@ int impulse_remover<T>::clean(const workspace& block, bool search) {
         if (!one.final && anchor(one) < settled) {
             one.final = true;
 
-            found += int(one.blanked || power(one.removed) * d_sharpness > 2);
             if (one.solved) {
                 polish(block, one);
+            }
+            if (one.solved && negligible(one, 0)) {
+                subtract(block, one, -one.removed);
+                one.confidence = 1;
+            } else {
+                ++found;
             }
         }
     }

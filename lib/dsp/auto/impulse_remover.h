@@ -35,6 +35,10 @@ public:
     /// Notes that `removed` was already taken off a sample, `at` symbols into the block.
     void add_blanked(int phase, int at, T removed, bool erased);
 
+    /// Whether too many samples are hit for the rest to vouch for them.
+    bool swamped() const {
+        return int(d_hits.size()) > (outputs + d_layout.span) * d_layout.sps * 3 / 10;
+    }
     /// Returns how many impulses the block had.
     int clean(const workspace& block, bool search);
     /// False if the last clean() left the outputs as they were.
@@ -64,6 +68,8 @@ private:
         bool solved = false;
         bool final = false;
         float confidence = 0;
+
+        bool same_sample(const hit& other) const { return at == other.at && phase == other.phase; }
     };
 
     /// What a unit impulse on one phase adds to successive outputs.
@@ -82,6 +88,16 @@ private:
         float gain = -1e9F; // fall in misfit
         float margin = 0;
         bool quiet = false; // nothing is left to explain
+
+        bool has(const hit& one) const {
+            return std::any_of(members.begin(), members.begin() + size,
+                               [&one](const hit& member) { return member.same_sample(one); });
+        }
+        group with(const hit& one) const {
+            group larger{members, {}, size + 1};
+            larger.members[size] = one;
+            return larger;
+        }
     };
 
     void prepare(const workspace& block);
@@ -92,6 +108,7 @@ private:
     hit hit_under(int phase, int output) const;
     group around(const hit& one, int most) const;
     void fit(const workspace& block, group& trial);
+    bool negligible(const hit& one, T change) const;
     bool convincing(const group& trial) const;
     bool crowded(int centre) const;
     void apply(const workspace& block, const group& chosen);

@@ -17,10 +17,10 @@ struct level {
     float power = 0;
 };
 
-/// Leaves out erased samples and, round by round, those too large to be signal.
+/// Leaves out erased samples and, round by round, those with over `outlier` times the power.
 template <class T>
-level<T> robust_level(const array_ops<T>& ops, planar<T> x, int count) {
-    constexpr float outlier = is_complex<T> ? 6 : 9;
+level<T> robust_level(const array_ops<T>& ops, planar<T> x, int count,
+                      float outlier = is_complex<T> ? 6 : 9) {
     float limit = std::numeric_limits<float>::max();
     level<T> found;
     for (int round = 0, last_count = -1; round < 12; ++round) {

@@ -14,7 +14,7 @@ public:
     void start(float eye, bool certain, symbol_index position) {
         d_usual = eye;
         d_certain = certain;
-        d_deficit = 0;
+        d_deficit = d_proof = 0;
         d_idle_blocks = 0;
         d_seen_signal = false;
         d_last_good = position;
@@ -22,6 +22,8 @@ public:
 
     /// Blocks below this count against the lock.
     float least_eye() const { return d_usual - std::max(0.4F * (d_usual - d_noise_eye), 0.04F); }
+    /// Blocks below this must not move the model. Skipping merely unlucky ones would let it drift.
+    float least_teaching_eye() const { return std::min(least_eye(), d_usual - 0.13F); }
     float usual_eye() const { return d_usual; }
 
     /// Takes the block that ends at `end`.
@@ -35,8 +37,10 @@ public:
         if (!idle && d_deficit < patience / 2) {
             // A barely open eye takes longer to measure.
             d_usual += (eye - d_usual) / (d_usual > d_noise_eye + 0.2F ? 16.0F : 64.0F);
-            d_certain = d_certain && d_usual > d_impostor_eye;
         }
+        // The same test the other way round earns a lock for a model that was only being followed.
+        d_proof = idle ? 0 : std::clamp(d_proof + eye - d_impostor_eye - 0.02F, 0.0F, 2.0F);
+        d_certain = d_usual > d_impostor_eye && (d_certain || (d_proof > 1 && d_deficit == 0));
     }
 
     /// Forgives the blocks so far, which came before the signal began.
@@ -58,6 +62,7 @@ private:
     float d_impostor_eye;
     float d_usual = 0;
     float d_deficit = 0;
+    float d_proof = 0;
     std::int64_t d_idle_blocks = 0;
     bool d_certain = false;
     bool d_seen_signal = false;

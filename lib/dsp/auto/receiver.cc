@@ -44,12 +44,16 @@ int receiver<T>::take(const T* in, int count, T* out, float* reliability, origin
 template <class T>
 void receiver<T>::next_block() {
     d_queue.release(oldest());
-    train();
     if (taps_fixed() && !d_tracking) {
         impose(d_held);
     }
     track();
-    search();
+    train();
+    const bool in_training =
+        !d_training_starts.empty() && d_training_starts.front() < d_input.head();
+    if (!in_training) {
+        search();
+    }
     pass_uncovered();
 }
 
@@ -86,7 +90,8 @@ void receiver<T>::track() {
         // Fixed taps with no signal in sight are a plain filter.
         const bool blind = taps_fixed() && (!d_monitor.seen_signal() || d_monitor.lost());
         const auto block = d_tracker.step(
-            d_input, {d_monitor.least_eye(), !taps_fixed(), d_settings.remove_impulses && !blind},
+            d_input,
+            {d_monitor.least_teaching_eye(), !taps_fixed(), d_settings.remove_impulses && !blind},
             d_queue.values(first), d_queue.reliability(first));
         const bool good = block.eye >= d_monitor.least_eye();
         d_monitor.observe(block.eye, block.idle, end);
@@ -146,6 +151,7 @@ void receiver<T>::lose() {
     // The signal ended inside the first bad block, so that one keeps the model's output.
     const symbol_index kept = last_good + (d_monitor.seen_signal() ? block_symbols : 0);
     const symbol_index first = std::min(std::max(kept, oldest()), d_tracker.position());
+    d_settled = d_monitor.certain() ? first : d_settled;
     if (taps_fixed()) {
         d_queue.mark(first, d_tracker.position(), origin::followed);
         d_monitor.start(d_monitor.usual_eye(), false, d_tracker.position());
@@ -198,28 +204,49 @@ void receiver<T>::expect_training(std::int64_t sample) {
 }
 
 template <class T>
+bool receiver<T>::drop_echoes_of_first_start() {
+    // A correlator also tags the echoes of a preamble, and the sides of its peak.
+    const int length = int(d_settings.training.size());
+    const int count = std::min(length, impulse_remover<T>::outputs);
+    const int near = std::min(length / 2, 8);
+    if (d_training_starts.front() + near + count + d_settings.layout.lead() > d_input.head()) {
+        return false;
+    }
+    const auto mismatch = [&](symbol_index start) {
+        return d_acquisition.mismatch(d_input, start, d_settings.training.data(), count);
+    };
+    while (d_training_done == 0 && d_training_starts.size() > 1 &&
+           d_training_starts[1] <= d_training_starts[0] + near) {
+        const bool later_is_better =
+            mismatch(d_training_starts[1]) < mismatch(d_training_starts[0]);
+        d_training_starts.erase(d_training_starts.begin() + (later_is_better ? 0 : 1));
+        if (later_is_better) {
+            return drop_echoes_of_first_start();
+        }
+    }
+    return true;
+}
+
+template <class T>
 void receiver<T>::train() {
-    while (!d_training_starts.empty()) {
+    while (!d_training_starts.empty() && drop_echoes_of_first_start()) {
         const symbol_index start = d_training_starts.front();
-        // A new start cuts the one before it short.
-        const symbol_index next =
-            d_training_starts.size() > 1 && d_training_starts[1] < d_input.head()
-                ? d_training_starts[1]
-                : std::numeric_limits<symbol_index>::max();
-        const int length = int(std::min<symbol_index>(d_settings.training.size(), next - start));
+        const int length = int(d_settings.training.size());
         const int wanted = std::min(length, std::max(training_instalment, 2 * d_training_done));
-        if (start + wanted + d_settings.layout.lead() > d_input.head()) {
+        // The tracker must also have finished with the symbols before the start.
+        if (start + std::max(wanted, impulse_remover<T>::outputs) + d_settings.layout.lead() >
+            d_input.head()) {
             return;
         }
         const int count = std::min(wanted, d_acquisition.longest_window() - 2 * block_symbols);
         const int skipped = wanted - count;
-        const bool usable =
-            !d_settings.frozen && (wanted >= 8 || wanted == int(d_settings.training.size()));
         const finding<T>* found =
-            usable ? d_acquisition.train(d_input, start + skipped, &d_settings.training[skipped],
-                                         count, d_has_held ? &d_held : nullptr)
-                   : nullptr;
-        d_training_done = wanted < length ? wanted : 0;
+            d_settings.frozen
+                ? nullptr
+                : d_acquisition.train(d_input, start + skipped, &d_settings.training[skipped],
+                                      count, d_has_held ? &d_held : nullptr);
+        // A false start matches nothing, and the next one gets its turn.
+        d_training_done = found != nullptr && wanted < length ? wanted : 0;
         if (d_training_done == 0) {
             d_training_starts.pop_front();
         }
@@ -227,7 +254,7 @@ void receiver<T>::train() {
             d_trained = true;
             d_held = found->fitted;
             d_has_held = true;
-            d_onset = start;
+            d_onset = std::max(d_onset, start);
             follow(*found, start, true);
         }
     }

@@ -68,6 +68,7 @@ private:
     void record(const typename tracker<T>::report& block);
     void lose();
     void search();
+    bool drop_echoes_of_first_start();
     void train();
     void follow(const finding<T>& found, symbol_index first, bool from_start);
     void pass_uncovered();

@@ -19,9 +19,10 @@ struct tap_layout {
     int slack;    // symbols by which a model may slide the taps either way
 
     tap_layout(int taps, int samples_per_symbol)
-        : num_taps(taps), sps(samples_per_symbol), latest(taps / 2), earliest(latest - taps + 1),
-          past((sps - 1 - earliest) / sps), future(latest / sps), span(past + future + 1),
-          stride(round_up(span, max_lanes)), slack(std::min(std::min(past, future) * 7 / 10, 16)) {}
+        : num_taps(taps), sps(samples_per_symbol), latest((taps - 1) / 2),
+          earliest(latest - taps + 1), past((sps - 1 - earliest) / sps), future(latest / sps),
+          span(past + future + 1), stride(round_up(span, max_lanes)),
+          slack(std::min(std::min(past, future) * 8 / 10, 16)) {}
 
     /// Symbols after an output's own that must have arrived.
     int lead() const { return future + slack; }
@@ -37,16 +38,6 @@ struct tap_layout {
             const int source = offset + symbols * sps;
             to.set(slot(offset), source >= earliest && source <= latest ? from[slot(source)] : T{});
         }
-    }
-
-    /// 1 in the slots that hold a tap and 0 in the padding.
-    template <class T>
-    planar_buffer<T> mask() const {
-        planar_buffer<T> ones(size());
-        for (int offset = earliest; offset <= latest; ++offset) {
-            ones.set(slot(offset), 1);
-        }
-        return ones;
     }
 };
 

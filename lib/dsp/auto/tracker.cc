@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/auto/tracker.h"
 
-#include "dsp/auto/level.h"
+#include "dsp/auto/idle.h"
 
 #include <tuple>
 
@@ -14,9 +14,6 @@ constexpr float frequency_gain = 0.2F;
 constexpr float level_gain = 0.3F;
 constexpr float noise_gain = 0.2F;
 
-constexpr float least_step = 0.005F;
-constexpr float greatest_step = 0.6F;
-
 // Input samples this far above the usual block peak, in power, are impulses.
 constexpr float blanking_ratio = 1.6F;
 
@@ -26,22 +23,19 @@ template <class T>
 tracker<T>::tracker(const array_ops<T>& ops, const alphabet<T>& symbols, const tap_layout& layout)
     : d_ops(ops), d_symbols(symbols), d_layout(layout), d_margin(layout.stride),
       d_row_length(outputs + layout.span - 1), d_remover(ops, symbols, layout), d_baseline(ops),
-      d_model(layout), d_rows(layout.sps, planar_buffer<T>(d_row_length + layout.stride)),
-      d_filtered(outputs), d_turn(outputs + 3 * d_margin), d_output(outputs + 3 * d_margin),
-      d_decisions(outputs), d_errors(block_symbols), d_mask(layout.mask<T>()),
-      d_gradient(layout.size()), d_trend(layout.size()), d_distances(outputs), d_weights(outputs),
-      d_zeroed(d_row_length) {}
+      d_stepper(ops, layout), d_model(layout),
+      d_rows(layout.sps, planar_buffer<T>(d_row_length + layout.stride)), d_filtered(outputs),
+      d_turn(outputs + 3 * d_margin), d_output(outputs + 3 * d_margin), d_decisions(outputs),
+      d_errors(block_symbols), d_distances(outputs), d_weights(outputs), d_zeroed(d_row_length) {}
 
 template <class T>
 void tracker<T>::start(const model<T>& fitted, symbol_index position) {
     d_model = fitted;
     d_position = position;
     d_primed = false;
-    d_since_slide = 0;
     d_remover.clear();
     d_baseline.clear();
-    d_trend.clear();
-    d_step = std::clamp(2 * float(d_layout.num_taps) / float(fitted.experience + 1), 0.03F, 0.15F);
+    d_stepper.start(fitted);
     d_input_power = 1;
     d_input_peak = std::max(is_complex<T> ? 3.5F : 5.0F, 1.5F * power(d_symbols.points.peak()));
     d_input_mean = 0;
@@ -133,34 +127,6 @@ void tracker<T>::follow_carrier() {
 }
 
 template <class T>
-void tracker<T>::step_taps(const residual_sums<T>& sums) {
-    const int size = d_layout.size();
-    const planar<T> gradient = d_gradient.view();
-    d_ops.fill(0, gradient, size);
-    for (int phase = 0; phase < d_layout.sps; ++phase) {
-        d_ops.gradient(d_rows[phase].view(), d_errors.view(), block_symbols,
-                       gradient + phase * d_layout.stride, d_layout.span);
-    }
-    d_ops.multiply(gradient, d_mask.view(), gradient, size);
-
-    // Gradients that keep pointing one way mean the taps lag; ones that don't are only noise.
-    const float energy = std::real(d_ops.dot(gradient, gradient, size)) + least_power;
-    const float trend = std::real(d_ops.dot(d_trend.view(), d_trend.view(), size)) + 1e-6F;
-    const float agreement =
-        std::real(d_ops.dot(gradient, d_trend.view(), size)) / std::sqrt(energy * trend);
-    d_ops.combine(0.85F, d_trend.view(), 1 / std::sqrt(energy), gradient, d_trend.view(), size);
-    d_step = std::clamp(d_step * (0.98F + 0.5F * agreement), least_step, greatest_step);
-
-    // The second bound (Polyak's) keeps the step stable when the data repeats.
-    const float step =
-        std::min(d_step / (d_input_power * float(d_layout.num_taps)), sums.error_power / energy);
-    const float gain_error = std::real(sums.along) / (sums.symbol_power + 4);
-    const float gain = 1 + level_gain * std::clamp(gain_error, -0.5F, 0.5F);
-    d_ops.combine(gain, d_model.taps.view(), step, gradient, d_model.taps.view(), size);
-    d_model.bias *= gain;
-}
-
-template <class T>
 void tracker<T>::follow_input_level() {
     moment_sums<T> all{};
     for (const planar_buffer<T>& row : d_rows) {
@@ -181,8 +147,9 @@ void tracker<T>::follow_input_level() {
             }
         }
         d_model.dc += d_input_mean / d_model.scale;
-        d_model.bias +=
-            d_input_mean * d_ops.dot(d_model.taps.view(), d_mask.view(), d_layout.size());
+        for (int slot = 0; slot < d_layout.size(); ++slot) {
+            d_model.bias += d_input_mean * d_model.taps[slot];
+        }
         d_input_mean = 0;
     }
 }
@@ -192,37 +159,13 @@ void tracker<T>::adapt(const residual_sums<T>& sums) {
     const T error = d_ops.errors(y(), d_decisions.view(), d_weights.view().re, sums.gain_error(),
                                  turn(), block_symbols, d_errors.view());
     d_model.bias += level_gain * (error / (sums.weight + 4) + d_baseline.take_mean());
-    step_taps(sums);
-}
-
-/// Slides the taps by a symbol towards the end that is cutting off more of the response.
-template <class T>
-void tracker<T>::balance_taps() {
-    constexpr int blocks_between = 3;
-    if (d_layout.slack == 0 || ++d_since_slide < blocks_between || d_remover.straddles_start()) {
-        return;
-    }
-    d_since_slide = 0;
-    float oldest = 0;
-    float newest = 0;
-    for (int n = 0; n < std::min(3, d_layout.slack) * d_layout.sps; ++n) {
-        oldest += power(d_model.taps[d_layout.slot(d_layout.earliest + n)]);
-        newest += power(d_model.taps[d_layout.slot(d_layout.latest - n)]);
-    }
-    const int way = newest > oldest ? 1 : -1;
-    const float negligible = 0.1F * d_model.noise / d_input_power;
-    if (std::max(oldest, newest) < 4 * std::min(oldest, newest) + negligible ||
-        std::abs(d_model.slide + way) > d_layout.slack) {
-        return;
-    }
-    d_gradient.clear();
-    d_layout.move(d_model.taps.view(), way, d_gradient.view());
-    std::swap(d_model.taps, d_gradient);
-    d_model.slide += way;
-    d_step = std::max(d_step, 0.1F);
-    d_trend.clear();
-    d_remover.clear();
-    d_primed = false;
+    d_stepper.watch(d_decisions.view());
+    d_stepper.step(d_rows, d_errors.view(), sums.error_power, d_position, d_model);
+    const float gain_error = std::real(sums.along) / (sums.symbol_power + 4);
+    const float gain = 1 + level_gain * std::clamp(gain_error, -0.5F, 0.5F);
+    const planar<T> taps = d_model.taps.view();
+    d_ops.combine(gain, taps, 0, taps, taps, d_layout.size());
+    d_model.bias *= gain;
 }
 
 template <class T>
@@ -264,33 +207,29 @@ auto tracker<T>::step(const history<T>& input, const settings& now, T* out, floa
     residual_sums<T> sums = judge();
     rescale_noise();
 
-    // Impulses close the eye a little; a lost signal closes it fully.
-    const bool hopeful = sums.eye > block_symbols * std::min(now.least_eye, d_symbols.noise_eye);
+    // Given enough impulses to "repair", removal could make symbols out of anything.
+    const float plain_eye = d_remover.swamped() ? 0 : sums.eye / block_symbols;
     const typename impulse_remover<T>::workspace block{d_rows, y(), turn(), d_model};
-    const int impulses = d_remover.clean(block, hopeful);
-    const float plain_eye = sums.eye / block_symbols;
+    const int impulses =
+        d_remover.clean(block, plain_eye > std::min(now.least_eye, d_symbols.noise_eye));
     if (d_remover.changed()) {
         sums = judge();
     }
-    const planar<T> symbols = d_decisions.view();
-    const bool idle = power(d_ops.dot(symbols, symbols + 1, block_symbols - 1)) >
-                      power(0.9F * std::real(d_ops.dot(symbols, symbols, block_symbols)));
-    // Removal can always tidy a few outputs, so it earns only part of the credit.
-    const float eye = (plain_eye + sums.eye / block_symbols) / 2;
-
-    if (eye >= now.least_eye) {
-        if (!idle) {
-            const float noise = alphabet<T>::noise_from(sums.clipped / block_symbols);
-            d_model.noise += noise_gain * (noise - d_model.noise);
-        }
-        if (!idle && now.adapt) {
+    const float eye = d_remover.swamped() ? plain_eye : (plain_eye + sums.eye / block_symbols) / 2;
+    const bool idle = idling(d_ops, d_symbols, y(), block_symbols, d_errors.view());
+    const bool teaches = eye >= now.least_eye && !idle;
+    if (teaches) {
+        const float noise = alphabet<T>::noise_from(sums.clipped / block_symbols);
+        d_model.noise += noise_gain * (noise - d_model.noise);
+        if (now.adapt) {
             adapt(sums);
         }
-        if (!idle) {
-            follow_input_level();
-        }
-    } else {
+        follow_input_level();
+    } else if (eye < now.least_eye) {
         std::tie(d_model.phase, d_model.frequency, d_model.noise) = before;
+    }
+    if (idle || eye < d_symbols.noise_eye) {
+        d_baseline.forget();
     }
 
     d_remover.rate(reliability);
@@ -302,8 +241,9 @@ auto tracker<T>::step(const history<T>& input, const settings& now, T* out, floa
     d_ops.join(y(), block_symbols, d_symbols.scale, d_symbols.centre, out);
     d_remover.advance();
     d_position += block_symbols;
-    if (now.adapt && eye >= now.least_eye && !idle) {
-        balance_taps();
+    if (now.adapt && teaches && !d_remover.straddles_start() && d_stepper.balance(d_model)) {
+        d_remover.clear();
+        d_primed = false;
     }
     return {eye, idle, impulses};
 }

@@ -4,6 +4,7 @@
 #include "dsp/auto/baseline.h"
 #include "dsp/auto/history.h"
 #include "dsp/auto/impulse_remover.h"
+#include "dsp/auto/tap_stepper.h"
 
 namespace gr::correntropy::dsp {
 
@@ -19,7 +20,7 @@ public:
 
     struct report {
         float eye;
-        bool idle; // the symbols are a constant or a tone
+        bool idle; // the symbols are a constant, a tone or only the smallest points
         int impulses;
     };
 
@@ -48,9 +49,9 @@ private:
     void rescale_noise();
     void follow_carrier();
     void adapt(const residual_sums<T>& sums);
-    void step_taps(const residual_sums<T>& sums);
+
     void follow_input_level();
-    void balance_taps();
+
     void limit_outputs(float* reliability);
 
     planar<T> y() const { return d_output.view() + d_margin; }
@@ -63,19 +64,18 @@ private:
     int d_row_length;
     impulse_remover<T> d_remover;
     baseline<T> d_baseline;
+    tap_stepper<T> d_stepper;
     model<T> d_model;
     symbol_index d_position = 0;
     bool d_primed = false;
-    int d_since_slide = 0; // blocks
 
-    float d_step = 0;        // normalised
     float d_input_power = 1; // of the cleaned, scaled input
     float d_input_peak = 1;  // mean of each block's greatest power
     T d_input_mean{};
 
     std::vector<planar_buffer<T>> d_rows; // cleaned input
     planar_buffer<T> d_filtered, d_turn, d_output, d_decisions, d_errors;
-    planar_buffer<T> d_mask, d_gradient, d_trend;
+
     planar_buffer<float> d_distances, d_weights, d_zeroed;
 };
 

@@ -4,62 +4,99 @@
 #include <Eigen/Cholesky>
 
 namespace gr::correntropy::dsp {
-namespace {
 
 template <class T>
-using matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic>;
-
-// Keeps the directions that the input barely excites where they started.
-constexpr float ridge = 2e-3F;
-
-} // namespace
+using matrix_of = Eigen::Matrix<wide<T>, Eigen::Dynamic, Eigen::Dynamic>;
 
 template <class T>
 whitener<T>::whitener(const array_ops<T>& ops, const tap_layout& layout)
-    : d_ops(ops), d_layout(layout) {}
+    : d_ops(ops), d_layout(layout), d_columns(std::min(layout.num_taps, most_taps) * layout.size()),
+      d_diagonal(layout.size()) {}
 
 template <class T>
-void whitener<T>::prepare(const std::vector<planar_buffer<T>>& rows, int length, int taps,
-                          int middle) {
-    const int sps = d_layout.sps;
-    const int first =
-        std::clamp(middle + (sps - taps) / 2, d_layout.earliest, d_layout.latest - taps + 1);
-    d_slots.resize(taps);
-    d_direction.resize(taps);
-    d_factor.assign(std::size_t(taps) * taps, 0);
-    Eigen::Map<matrix<T>> covariance(d_factor.data(), taps, taps);
-
-    // Lagged products of the whole window: a little more than the true covariance, so a full step
-    // never overshoots, and constant along every sps-th diagonal.
-    for (int i = 0; i < taps; ++i) {
-        d_slots[i] = d_layout.slot(first + i);
-        for (int j = 0; j <= i; ++j) {
-            if (j >= sps) {
-                covariance(i, j) = covariance(i - sps, j - sps);
-                continue;
-            }
-            const int lag = d_layout.column(first + i) - d_layout.column(first + j);
-            covariance(i, j) =
-                d_ops.dot(rows[d_layout.phase(first + j)].view(),
-                          rows[d_layout.phase(first + i)].view() + lag, length - lag);
-        }
+void whitener<T>::prepare_plain(float gain) {
+    d_slots.clear();
+    for (int offset = d_layout.earliest; offset <= d_layout.latest; ++offset) {
+        d_diagonal.set(d_layout.slot(offset), gain);
     }
-    covariance.diagonal().array() += ridge * float(length);
-    const Eigen::LLT<Eigen::Ref<matrix<T>>> in_place(covariance);
 }
 
 template <class T>
-void whitener<T>::descend(planar<T> gradient, float step, planar<T> taps) const {
-    const Eigen::Map<const matrix<T>> factor(d_factor.data(), size(), size());
-    Eigen::Map<Eigen::Matrix<T, Eigen::Dynamic, 1>> direction(d_direction.data(), size());
-    for (int i = 0; i < size(); ++i) {
-        direction[i] = gradient[d_slots[i]] * step;
+void whitener<T>::prepare(const std::vector<planar_buffer<T>>& rows, int first, int count,
+                          scope what) {
+    using matrix = matrix_of<T>;
+    const int sps = d_layout.sps;
+    const int taps = std::min({what.taps, d_layout.num_taps, most_taps});
+    const int lowest =
+        std::clamp(what.middle + (sps - taps) / 2, d_layout.earliest, d_layout.latest - taps + 1);
+    const auto input = [&](int tap) {
+        return rows[d_layout.phase(lowest + tap)].view() + (first + d_layout.column(lowest + tap));
+    };
+    d_scratch.assign(2 * std::size_t(taps) * taps, 0);
+    Eigen::Map<matrix> covariance(d_scratch.data(), taps, taps);
+    Eigen::Map<matrix> inverse(d_scratch.data() + covariance.size(), taps, taps);
+
+    // One symbol further down a diagonal, the sum loses its first product and gains one more.
+    for (int i = 0; i < taps; ++i) {
+        const planar<T> a = input(i);
+        for (int j = 0; j <= i; ++j) {
+            const planar<T> b = input(j);
+            covariance(i, j) = j < sps ? wide<T>(d_ops.dot(b, a, count))
+                                       : covariance(i - sps, j - sps) +
+                                             wide<T>(b[count - 1] * conjugate(a[count - 1]) -
+                                                     b[-1] * conjugate(a[-1]));
+        }
     }
-    factor.template triangularView<Eigen::Lower>().solveInPlace(direction);
-    factor.template triangularView<Eigen::Lower>().adjoint().solveInPlace(direction);
-    for (int i = 0; i < size(); ++i) {
-        taps.set(d_slots[i], taps[d_slots[i]] + direction[i]);
+    covariance.diagonal().array() += double(what.ridge) * count;
+    inverse.diagonal().setConstant(count);
+    const Eigen::LLT<Eigen::Ref<matrix>> factored(covariance);
+    prepare_plain(what.rest);
+    if (factored.info() != Eigen::Success) {
+        return;
     }
+    factored.solveInPlace(inverse);
+
+    d_columns.view().clear(taps * d_layout.size());
+    for (int j = 0; j < taps; ++j) {
+        d_slots.push_back(d_layout.slot(lowest + j));
+        d_diagonal.set(d_slots.back(), 0);
+    }
+    for (int j = 0; j < taps; ++j) {
+        for (int i = 0; i < taps; ++i) {
+            d_columns.set(j * d_layout.size() + d_slots[i], T(inverse(i, j)));
+        }
+    }
+}
+
+template <class T>
+void whitener<T>::apply(planar<T> gradient, planar<T> direction) const {
+    d_ops.multiply(gradient, d_diagonal.view(), direction, d_layout.size());
+    d_ops.add_columns(d_columns.view(), gradient, d_slots, direction, d_layout.size());
+}
+
+template <class T>
+float whitener<T>::cost_of_losing(planar<T> taps, int first, int count, bool drop) const {
+    const int size = d_layout.num_taps;
+    const int at = first - d_layout.earliest;
+    const Eigen::Map<const matrix_of<T>> inverse(d_scratch.data() + std::ptrdiff_t(size) * size,
+                                                 size, size);
+    matrix_of<T> corner = inverse.block(at, at, count, count);
+    matrix_of<T> pull(count, 1);
+    for (int n = 0; n < count; ++n) {
+        pull(n) = taps[d_slots[at + n]];
+    }
+    Eigen::Map<matrix_of<T>> solved(pull.data(), count, 1);
+    Eigen::LLT<Eigen::Ref<matrix_of<T>>>(corner).solveInPlace(solved);
+    double cost = 0;
+    for (int n = 0; n < count; ++n) {
+        cost += std::real(pull(n) * wide<T>(conjugate(taps[d_slots[at + n]])));
+    }
+    for (int i = 0; drop && i < size; ++i) {
+        const wide<T> change =
+            inverse.row(i).segment(at, count).transpose().cwiseProduct(pull).sum();
+        taps.set(d_slots[i], taps[d_slots[i]] - T(change));
+    }
+    return float(cost);
 }
 
 template class whitener<float>;

@@ -8,29 +8,44 @@
 
 namespace gr::correntropy::dsp {
 
-/// Turns gradients into Newton steps for the taps nearest the centre, using the inverse of a
-/// window's covariance.
+/// Turns gradients into Newton steps, using the inverse of the input's covariance, so that weak
+/// parts of the spectrum converge as fast as strong ones.
 template <class T>
 class whitener {
 public:
+    /// The inverse costs the cube of this, so further taps get plain gradient steps.
+    static constexpr int most_taps = 96;
+
+    /// Which taps are whitened, and what becomes of the others.
+    struct scope {
+        int taps;
+        int middle;  // the offset that they lie round
+        float ridge; // added to the input's power; directions weaker than it stay slow
+        float rest;  // the gain on the other taps' gradients
+    };
+
     whitener(const array_ops<T>& ops, const tap_layout& layout);
 
-    /// `rows` hold `length` samples of each phase. Only `taps` taps round the offset `middle` will
-    /// move.
-    void prepare(const std::vector<planar_buffer<T>>& rows, int length, int taps, int middle);
+    /// Measures the covariance over `count` outputs whose input starts at index `first` of `rows`.
+    void prepare(const std::vector<planar_buffer<T>>& rows, int first, int count, scope what);
+    /// Whitens nothing: every gradient is multiplied by `gain`.
+    void prepare_plain(float gain);
 
-    /// How many taps move.
-    int size() const { return int(d_slots.size()); }
+    void apply(planar<T> gradient, planar<T> direction) const;
 
-    /// taps += step * inverse(covariance) * gradient
-    void descend(planar<T> gradient, float step, planar<T> taps) const;
+    bool covers_all() const { return int(d_slots.size()) == d_layout.num_taps; }
+    /// The error power that losing `count` taps from offset `first` on would add, once the others
+    /// have made up for them as well as they can. With `drop`, makes that change. Needs
+    /// covers_all().
+    float cost_of_losing(planar<T> taps, int first, int count, bool drop) const;
 
 private:
     const array_ops<T>& d_ops;
     tap_layout d_layout;
     std::vector<int> d_slots;
-    std::vector<T> d_factor; // Cholesky, by columns
-    mutable std::vector<T> d_direction;
+    planar_buffer<T> d_columns; // of the inverse, one for each of d_slots, laid out like the taps
+    planar_buffer<T> d_diagonal;
+    std::vector<wide<T>> d_scratch;
 };
 
 } // namespace gr::correntropy::dsp

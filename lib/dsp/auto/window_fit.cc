@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/auto/window_fit.h"
 
-#include "dsp/auto/level.h"
+#include "dsp/auto/idle.h"
 
 namespace gr::correntropy::dsp {
 namespace {
 
 // What one pass costs beyond its symbols, counted in symbols.
 constexpr int pass_overhead = 200;
+// Keeps the directions that the input barely excites near where they started.
+constexpr float ridge = 3e-3F;
 
 } // namespace
 
@@ -19,7 +21,8 @@ window_fit<T>::window_fit(const array_ops<T>& ops, const alphabet<T>& symbols,
       d_rows(layout.sps, planar_buffer<T>(longest + 3 * layout.stride)),
       d_zeroed(layout.sps, planar_buffer<float>(longest + 3 * layout.stride)), d_filtered(longest),
       d_turn(longest), d_output(longest), d_decisions(longest), d_errors(longest),
-      d_gradient(layout.size()), d_doubt(longest), d_weights(longest), d_tap_power(layout.span) {
+      d_gradient(layout.size()), d_direction(layout.size()), d_doubt(longest), d_weights(longest),
+      d_tap_power(layout.span) {
     if constexpr (is_complex<T>) {
         d_carrier = std::make_unique<carrier_search>(symbols);
     }
@@ -96,11 +99,12 @@ void window_fit<T>::resume(const model<T>& earlier) {
 
 template <class T>
 void window_fit<T>::free_taps(int taps) {
-    d_moving = std::min({taps, d_layout.num_taps, most_taps});
+    d_moving = std::min({taps, d_layout.num_taps, whitener<T>::most_taps});
     if (d_moving > 0 && std::pair(d_moving, d_model.slide) != d_prepared) {
-        d_whitener.prepare(d_rows, row_length(), d_moving, -d_model.slide * d_layout.sps);
+        d_whitener.prepare(d_rows, row_start(), d_count,
+                           {d_moving, -d_model.slide * d_layout.sps, ridge, 0});
         d_prepared = {d_moving, d_model.slide};
-        d_effort += d_count + 4 * d_moving * d_moving;
+        d_effort += d_count + d_moving * d_moving * d_moving / 2;
     }
 }
 
@@ -140,7 +144,9 @@ void window_fit<T>::correlate_input(planar<T> with) {
 template <class T>
 void window_fit<T>::descend(float step) {
     correlate_input(d_errors.view());
-    d_whitener.descend(d_gradient.view(), step, d_model.taps.view());
+    d_whitener.apply(d_gradient.view(), d_direction.view());
+    const planar<T> taps = d_model.taps.view();
+    d_ops.combine(1, taps, step / float(d_count), d_direction.view(), taps, d_layout.size());
 }
 
 template <class T>
@@ -376,32 +382,69 @@ void window_fit<T>::keep_rotation_of(const model<T>& other) {
 }
 
 template <class T>
-bool window_fit<T>::carries_data() {
-    const planar<T> symbols = d_decisions.view();
-    const int count = std::min(d_count, 1024);
-    d_effort += 4 * count;
-    const float energy = std::real(d_ops.dot(symbols, symbols, count)) / float(count);
-    for (int lag = 1; lag <= count / 3 && lag <= 64; ++lag) {
-        const T match = d_ops.dot(symbols, symbols + lag, count - lag) / float(count - lag);
-        if (power(match) > power(0.75F * energy)) {
-            return false;
+bool window_fit<T>::matches_delayed(planar<T> a, planar<T> b, int count, int lags,
+                                    float share) const {
+    const float energy = std::real(d_ops.dot(a, a, count)) / float(count);
+    for (int lag = 1; lag <= std::min(lags, count / 3); ++lag) {
+        if (power(d_ops.dot(a, b + lag, count - lag)) >
+            power(share * energy * float(count - lag))) {
+            return true;
         }
     }
+    return false;
+}
+
+template <class T>
+bool window_fit<T>::ends_periodic() {
+    const int count = std::min(d_count, 96);
+    d_effort += pass_overhead;
+    const planar<T> end = d_filtered.view() + (d_count - count);
+    return matches_delayed(end, end, count, 32, 0.93F);
+}
+
+template <class T>
+bool window_fit<T>::repeats(int count) {
+    const planar<T> symbols = d_decisions.view();
+    if (matches_delayed(symbols, symbols, count, 64, count < 512 ? 0.5F : 0.7F)) {
+        return true;
+    }
+    // A real signal fills the plane if a delayed copy is put on the other axis.
+    if (is_complex<T> && d_symbols.impropriety < 0.25F) {
+        for (int k = 0; k < count; ++k) {
+            d_errors.set(k, conjugate(symbols[k]));
+        }
+        return matches_delayed(symbols, d_errors.view(), count, d_layout.span, 0.38F);
+    }
+    return false;
+}
+
+/// Of the decisions, in bits a symbol.
+template <class T>
+float window_fit<T>::entropy(int count) {
+    const planar<T> symbols = d_decisions.view();
     d_sorted.clear();
     for (int k = 0; k < count; ++k) {
         d_sorted.emplace_back(std::real(symbols[k]), std::imag(symbols[k]));
     }
     std::sort(d_sorted.begin(), d_sorted.end());
-    float entropy = 0;
+    float bits = 0;
     for (auto same = d_sorted.begin(); same != d_sorted.end();) {
         const auto next = std::upper_bound(same, d_sorted.end(), *same);
         const float share = float(next - same) / float(count);
-        entropy -= share * std::log2(share);
+        bits -= share * std::log2(share);
         same = next;
     }
+    return bits;
+}
+
+template <class T>
+bool window_fit<T>::carries_data() {
+    const int count = std::min(d_count, 1024);
+    d_effort += 4 * count;
     // Half of the points, used evenly, fall one bit short.
     const float most = std::log2(std::min(float(d_symbols.points.points().size()), count / 2.0F));
-    return entropy > most - 0.65F;
+    return !idling(d_ops, d_symbols, d_output.view(), count, d_errors.view()) && !repeats(count) &&
+           entropy(count) > most - 0.65F;
 }
 
 template class window_fit<float>;

@@ -14,9 +14,6 @@ namespace gr::correntropy::dsp {
 template <class T>
 class window_fit {
 public:
-    /// Newton steps cost the cube of this; the tracker grows any taps beyond it.
-    static constexpr int most_taps = 96;
-
     window_fit(const array_ops<T>& ops, const alphabet<T>& symbols, const tap_layout& layout,
                int longest);
 
@@ -48,6 +45,8 @@ public:
     void keep_input_rotation();
     /// Picks the symmetric rotation whose output is nearest to that of `other`.
     void keep_rotation_of(const model<T>& other);
+    /// After open_eye(): whether the window ends in a tone or a short repeating pattern.
+    bool ends_periodic();
     /// False if the decisions repeat or leave much of the constellation unused.
     bool carries_data();
 
@@ -72,6 +71,9 @@ private:
     void rotate_towards(T wanted);
     void correlate_input(planar<T> with);
     void remodulate();
+    bool matches_delayed(planar<T> a, planar<T> b, int count, int lags, float share) const;
+    bool repeats(int count);
+    float entropy(int count);
     int strongest_path();
 
     const array_ops<T>& d_ops;
@@ -93,7 +95,7 @@ private:
 
     std::vector<planar_buffer<T>> d_rows;
     std::vector<planar_buffer<float>> d_zeroed;
-    planar_buffer<T> d_filtered, d_turn, d_output, d_decisions, d_errors, d_gradient;
+    planar_buffer<T> d_filtered, d_turn, d_output, d_decisions, d_errors, d_gradient, d_direction;
     planar_buffer<float> d_doubt, d_weights, d_tap_power;
     std::vector<std::pair<float, float>> d_sorted;
 };

@@ -133,6 +133,19 @@ class loops final : public array_ops<T> {
         }
     }
 
+    void add_columns(planar<T> columns, planar<T> weights, const std::vector<int>& slots,
+                     planar<T> out, int count) const override {
+        for (int k = 0; k < count; k += lanes) {
+            auto total = load(out + k);
+            planar<T> column = columns + k;
+            for (const int slot : slots) {
+                total = total + load(column) * splat(weights[slot]);
+                column = column + count;
+            }
+            store(total, out + k);
+        }
+    }
+
     T dot(planar<T> a, planar<T> b, int count) const override {
         auto total = splat(T{});
         for (int k = 0; k < count; k += lanes) {

@@ -96,6 +96,9 @@ public:
     /// out = a_gain a + b_gain b
     virtual void combine(T a_gain, planar<T> a, T b_gain, planar<T> b, planar<T> out,
                          int count) const = 0;
+    /// out += sum over n of weights[slots[n]] times the n-th run of `count` values in `columns`
+    virtual void add_columns(planar<T> columns, planar<T> weights, const std::vector<int>& slots,
+                             planar<T> out, int count) const = 0;
     /// The sum of a conj(b).
     virtual T dot(planar<T> a, planar<T> b, int count) const = 0;
 

@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""impulse_blanker takes out impulses and nothing else."""
+
+import numpy as np
+import pytest
+from auto_links import oversampled_link
+from signals import CONSTELLATION, DTYPE, TYPES, block, decibels, noise
+
+pytestmark = pytest.mark.parametrize("kind", TYPES)
+
+
+def blanked(kind, x, **keywords):
+    blanker = block("impulse_blanker", kind, **keywords)
+    return blanker.process(np.concatenate([x, np.zeros(blanker.delay())]))[blanker.delay() :]
+
+
+def shaped(kind, sps=8):
+    return oversampled_link(CONSTELLATION[kind], 5000, sps, 0, seed=1)[1].astype(DTYPE[kind])
+
+
+@pytest.mark.parametrize("what", ["shaped", "symbols", "rectangular", "tone", "chirp"])
+def test_clean_signals_pass_unchanged(kind, what):
+    symbols = oversampled_link(CONSTELLATION[kind], 5000, 1, 0, seed=1)[0].sent
+    time = np.arange(40_000)
+    x = {
+        "shaped": shaped(kind),
+        "symbols": symbols,
+        "rectangular": np.repeat(symbols, 10),
+        "tone": np.exp(0.3j * time) + 5,
+        "chirp": np.exp(3e-5j * time**2),
+    }[what]
+    x = (x if kind == "cc" else x.real).astype(DTYPE[kind])
+    assert np.array_equal(blanked(kind, x)[:-4], x[:-4])
+
+
+def test_gaussian_noise_is_hardly_touched(kind):
+    x = noise(kind, 1_000_000)
+    assert np.mean(blanked(kind, x) != x) < 2e-5
+
+
+@pytest.mark.parametrize("floor", [0, 1e-4, 0.1])
+def test_burst_edges_are_left_alone(kind, floor):
+    signal = shaped(kind)
+    rng = np.random.default_rng(2)
+    x = floor * noise(kind, len(signal))
+    inside = np.zeros(len(x), bool)
+    for start in range(1000, len(x) - 2000, 1501):
+        inside[start : start + rng.integers(100, 700)] = True
+    x[inside] += signal[inside]
+    assert np.array_equal(blanked(kind, x)[inside], x[inside])
+
+
+@pytest.mark.parametrize("scale", [1e-12, 1, 1e9])
+@pytest.mark.parametrize("size", [3, 30, 1e4])
+def test_impulses_are_replaced_by_what_was_under_them(kind, scale, size):
+    clean = shaped(kind)
+    x = clean.copy()
+    x[500::97] += size * clean.std()
+    assert decibels(blanked(kind, scale * x) / scale - clean) - decibels(clean) < -35
+
+
+def test_erased_samples_are_filled_in_and_counted(kind):
+    clean = shaped(kind)
+    x = clean.copy()
+    x[[1000, 2000, 3000]] = np.nan, np.inf, 1e38
+    blanker = block("impulse_blanker", kind)
+    output = blanker.process(x)[blanker.delay() :]
+    assert abs(output - clean[: len(output)]).max() < 0.2 * clean.std()
+    assert (blanker.erased_samples(), blanker.blanked_samples()) == (3, 3)
+
+
+def test_a_lower_threshold_blanks_more(kind):
+    x = noise(kind, 100_000)
+    shares = [np.mean(blanked(kind, x, threshold=value) != x) for value in (2, 3, 6)]
+    assert shares[0] > shares[1] > shares[2] == 0
