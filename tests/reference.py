@@ -112,8 +112,10 @@ def scale_free_kernel(setup):
     setup.centre = 0
     setup.width = None if setup.points is None else np.sqrt(np.mean(abs(setup.points) ** 2))
 
-    def weight(z):
-        return np.exp(-(abs(z) ** 2) / (18 * setup.width**2)) if setup.width else 0
+    in_use = setup.centre, setup.width
+
+    def weight(z, width):
+        return np.exp(-(abs(z) ** 2) / (18 * width**2))
 
     def variance(z):
         return np.sort(abs(z) ** 2)[11] / 1.2
@@ -131,19 +133,23 @@ def scale_free_kernel(setup):
             support, acceptance = 8, 1
             return
         z = errors - setup.centre
-        support = 0.85 * support + weight(z).sum()
-        acceptance += 0.05 * (weight(z).mean() - acceptance)
-        setup.centre += weight(z) @ z / max(support, 1)
+        q = weight(z, setup.width)
+        support = 0.85 * support + q.sum()
+        acceptance += 0.05 * (q.mean() - acceptance)
+        setup.centre += q @ z / max(support, 1)
         setup.width *= np.exp(-max(0.01, 0.4 / groups) * width_balance(z, setup.width**2).sum() / 2)
         if acceptance < 0.55:
             groups, setup.width = 0, None
 
     def weigh(e):
-        z = e - setup.centre
-        q = weight(z)
+        nonlocal in_use
+        z = e - in_use[0]
+        q = weight(z, in_use[1]) if setup.width else 0
         group.append(e)
         if len(group) == 16:
+            before = setup.centre, setup.width
             learn(np.array(group))
+            in_use = before if groups > 4 else (setup.centre, setup.width)
             group.clear()
         return q, z
 

@@ -22,7 +22,7 @@ from signals import (
 
 # The largest difference from the reference: of outputs over their RMS, and of taps.
 TOLERANCE = 1e-4
-LENGTH = 900  # symbols, which passes the first refresh of the running sums
+LENGTH = 1100  # symbols, which passes the first refresh of the running sums
 
 STRUCTURES = {
     "5 taps": {"num_taps": 5},

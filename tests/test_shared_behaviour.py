@@ -162,6 +162,7 @@ def test_too_large_a_step_restarts(subject):
         assert np.all(np.isfinite(ours.taps()))
     assert ours.restarts() > 0
     ours.set_rule(rule(subject.rule_name))
+    ours.set_taps(subject.make().taps())
     ours.process(*subject.inputs(2 * SETTLED))
     assert ours.locked()
 

@@ -11,6 +11,7 @@
 #include "dsp/simd/broadcast-inl.h"
 #include "dsp/simd/exp2-inl.h"
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -33,11 +34,12 @@ public:
     level_kernels(axis levels, float width)
         : d_levels(levels), d_factor(gaussian_factor(width)), d_reach(kernel_reach * width),
           d_counted(int(std::min(2 * d_reach / levels.step + 1, float(levels.count)))),
-          d_cell_size(width / cells_per_width) {
-        const float span = levels.step * float(levels.count - 1) + 2 * d_reach;
-        // The second test keeps the table's indices exact for levels far from zero.
-        if (span / d_cell_size < most_cells && std::abs(levels.first) / d_cell_size < most_cells) {
-            tabulate(int(span / d_cell_size) + 2);
+          d_cell_size(width / cells_per_width),
+          d_middle(levels.first + levels.step * float(levels.count - 1) / 2),
+          d_half_span(d_middle - levels.first + d_reach) {
+        if (2 * d_half_span / d_cell_size < most_cells &&
+            std::abs(d_middle) / d_cell_size < most_cells) {
+            tabulate();
         }
     }
 
@@ -60,52 +62,50 @@ public:
     }
 
     /// False if the kernels are too narrow for a table.
-    bool tabulated() const { return !d_cells.empty(); }
+    bool tabulated() const { return !d_rows[0].empty(); }
 
     /// For one y in every lane, from the table: within 2e-5, in a third of the time.
     HWY_INLINE level_sums at_one(vec y) const {
         const hn::RebindToUnsigned<float_tag> bits;
         const vec shifted = mul_add(y, splat(d_cells_per_unit), splat(integer_shifter));
-        // Anything outside, on either side, wraps or clamps to the empty last cell.
-        const std::uint32_t index = hn::GetLane(hn::BitCast(bits, shifted)) - d_first_cell;
-        const cell& line = d_cells[std::min(index, d_last_cell)];
-        return {mul_add(y, splat(line.pull_slope), splat(line.pull)),
-                mul_add(y, splat(line.weight_slope), splat(line.weight))};
+        const std::uint32_t index = hn::GetLane(hn::BitCast(bits, shifted)) & d_index_mask;
+        // The index wraps round, which is quicker than clamping it, so distant y is masked.
+        const mask within = hn::Abs(y - splat(d_middle)) < splat(d_half_span);
+        const auto line = [&](std::size_t row) HWY_ATTR {
+            return keep(within,
+                        mul_add(y, splat(d_rows[row + 1][index]), splat(d_rows[row][index])));
+        };
+        return {line(0), line(2)};
     }
 
 private:
     static constexpr float cells_per_width = 128;
     static constexpr float most_cells = 1 << 16;
 
-    /// Two straight lines, by their values at y = 0 and their slopes.
-    struct cell {
-        float pull = 0;
-        float pull_slope = 0;
-        float weight = 0;
-        float weight_slope = 0;
-    };
-
-    void tabulate(int count) {
+    void tabulate() {
         d_cells_per_unit = 1 / d_cell_size;
-        const float first = std::floor((d_levels.first - d_reach) * d_cells_per_unit);
-        const float shifted_first = first + integer_shifter;
-        std::memcpy(&d_first_cell, &shifted_first, sizeof(d_first_cell));
-        d_last_cell = count;
+        const int first = int((d_middle - d_half_span) * d_cells_per_unit) - 2;
+        const int last = int((d_middle + d_half_span) * d_cells_per_unit) + 2;
+        while (int(d_index_mask) < last - first) {
+            d_index_mask = 2 * d_index_mask + 1;
+        }
+        d_rows.fill(std::vector<float>(d_index_mask + 1));
 
-        float left = (first - 0.5F) * d_cell_size;
+        float left = (float(first) - 0.5F) * d_cell_size;
         level_sums at_left = at_many(splat(left));
-        for (int i = 0; i < count; ++i) {
-            const float right = (first + float(i) + 0.5F) * d_cell_size;
+        for (int cell = first; cell <= last; ++cell) {
+            const float right = (float(cell) + 0.5F) * d_cell_size;
             const level_sums at_right = at_many(splat(right));
-            const float pull_slope = first_lane(at_right.pull - at_left.pull) / (right - left);
-            const float weight_slope =
-                first_lane(at_right.weight - at_left.weight) / (right - left);
-            d_cells.push_back({first_lane(at_left.pull) - pull_slope * left, pull_slope,
-                               first_lane(at_left.weight) - weight_slope * left, weight_slope});
+            const auto join = [&](std::size_t row, float from, float to) {
+                const std::uint32_t index = std::uint32_t(cell) & d_index_mask;
+                d_rows[row + 1][index] = (to - from) / (right - left);
+                d_rows[row][index] = from - d_rows[row + 1][index] * left;
+            };
+            join(0, first_lane(at_left.pull), first_lane(at_right.pull));
+            join(2, first_lane(at_left.weight), first_lane(at_right.weight));
             left = right;
             at_left = at_right;
         }
-        d_cells.emplace_back();
     }
 
     axis d_levels;
@@ -114,10 +114,13 @@ private:
     /// How many neighbouring levels can be within reach.
     int d_counted;
     float d_cell_size;
+    /// The kernels reach this far either side of the middle.
+    float d_middle;
+    float d_half_span;
     float d_cells_per_unit = 0;
-    std::uint32_t d_first_cell = 0;
-    std::uint32_t d_last_cell = 0;
-    std::vector<cell> d_cells;
+    std::uint32_t d_index_mask = 0;
+    /// A straight line for each cell: the pull's value at y = 0 and its slope, then the weight's.
+    std::array<std::vector<float>, 4> d_rows;
 };
 
 } // namespace gr::correntropy::dsp::HWY_NAMESPACE

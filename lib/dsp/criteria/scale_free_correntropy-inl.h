@@ -7,6 +7,8 @@
 //
 //   K = 0.85 K + sum q    c += sum q z / max(K, 1)    ln s^2 -= max(0.01, 0.4 / n) sum balance
 //
+// The gain takes these up one group later, so that it never waits for them.
+//
 // The first four groups set c and s from their quartiles instead, as the errors then fall fast.
 // That begins again when the mean of q drops to 0.55: the system has changed, or the kernel has
 // closed on one cluster of the errors.
@@ -35,10 +37,10 @@ public:
         forget();
     }
 
-    HWY_INLINE pack<T> residual(pack<T> error) const { return error - splat(d_centre); }
-    HWY_INLINE vec weight(pack<T> error) const { return kernel(error) * splat(d_enabled); }
+    HWY_INLINE pack<T> residual(pack<T> error) const { return error - splat(d_used_centre); }
+    HWY_INLINE vec weight(pack<T> error) const { return exp2(exponent(error)) * splat(d_enabled); }
     HWY_INLINE pack<T> gain(pack<T> error) const {
-        return residual(error) * splat(d_enabled) * kernel(error);
+        return times_exp2<accuracy::rough>(residual(error) * splat(d_enabled), exponent(error));
     }
 
     int room() const { return group - d_collected; }
@@ -56,7 +58,9 @@ public:
         }
         if (HWY_UNLIKELY(d_groups < starting_groups)) {
             start_from(errors);
+            take_up();
         } else {
+            take_up();
             follow(errors);
         }
     }
@@ -67,6 +71,7 @@ public:
         d_enabled = d_first_precision > 0 ? 1 : 0;
         d_collected = 0;
         d_groups = 0;
+        take_up();
     }
 
     kernel_reading<T> reading() const {
@@ -83,8 +88,13 @@ private:
     static constexpr float highest_precision = 1e30F;
     static constexpr float lowest_precision = 1e-32F;
 
-    HWY_INLINE vec kernel(pack<T> error) const {
-        return exp2(power(residual(error)) * splat(d_precision * (-log2_e / 9)));
+    HWY_INLINE vec exponent(pack<T> error) const {
+        return power(residual(error)) * splat(d_used_factor);
+    }
+
+    HWY_INLINE void take_up() {
+        d_used_centre = d_centre;
+        d_used_factor = d_precision * (-log2_e / 9);
     }
 
     /// Unlike the median, this stays between the two clusters of a binary signal's errors.
@@ -123,7 +133,7 @@ private:
         vec balance = splat(0.0F);
         for (int i = 0; i < group; i += lanes) {
             const auto error = load(errors + i);
-            const vec q = kernel(error);
+            const vec q = exp2(exponent(error));
             weights = weights + q;
             pulls = mul_add(residual(error), q, pulls);
             balance = add_width_balance<T>(power(residual(error)) * splat(-log2_e * d_precision),
@@ -153,6 +163,8 @@ private:
     T d_centre{};
     /// 1 / 2s^2
     float d_precision = 0;
+    T d_used_centre{};
+    float d_used_factor = 0;
     /// K
     float d_support = 0;
     /// The running mean of q.

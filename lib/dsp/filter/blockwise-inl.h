@@ -35,25 +35,37 @@ public:
                 k += count;
             }
             if (end == block_end) {
-                pause(end);
+                move_taps(end);
+                // Only the filter at several samples a symbol reads past the last tap.
+                if (d_frame.sps > 1) {
+                    clear_padding();
+                }
             }
         }
     }
 
-    HWY_INLINE void pause(int next) override {
-        const planar<T> weights = d_frame.weights.view();
-        const int taps = d_frame.forward_taps;
-        correlate<true>(d_frame.window(next - d_waiting), d_gains.view(), d_waiting, weights, taps,
-                        d_frame.sps);
-        const int last = round_up(taps, lanes) - lanes;
-        store(keep(first_lanes(taps - last), load(weights + last)), weights + last);
-        d_waiting = 0;
+    void pause(int next) override {
+        move_taps(next);
+        clear_padding();
     }
 
     void forget() override { d_criterion.forget(); }
     kernel_reading<T> reading() const override { return d_criterion.reading(); }
 
 private:
+    /// Also fills the rest of the last vector, for clear_padding() to undo.
+    HWY_INLINE void move_taps(int next) {
+        correlate<true>(d_frame.window(next - d_waiting), d_gains.view(), d_waiting,
+                        d_frame.weights.view(), d_frame.forward_taps, d_frame.sps);
+        d_waiting = 0;
+    }
+
+    HWY_INLINE void clear_padding() {
+        const int last = round_up(d_frame.forward_taps, lanes) - lanes;
+        const planar<T> weights = d_frame.weights.view() + last;
+        store(keep(first_lanes(d_frame.forward_taps - last), load(weights)), weights);
+    }
+
     HWY_INLINE void add_gains(int first, int count, planar<float> steps, bool supervised) {
         const planar<T> output = d_frame.output.at(first);
         const planar<T> gains = d_gains.view() + d_waiting;

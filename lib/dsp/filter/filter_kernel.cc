@@ -7,7 +7,7 @@
 namespace gr::correntropy::dsp {
 namespace {
 
-constexpr int least_frame = 256;
+constexpr int least_frame = 512;
 /// A sequence this many times longer than the filter can train it from nothing.
 constexpr int self_sufficient_training = 4;
 /// Taps have diverged if one output is this much larger than its whole window...

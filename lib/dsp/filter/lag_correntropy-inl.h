@@ -37,8 +37,9 @@ public:
     }
 
     HWY_INLINE void apply(const symbol_step<T>& now) {
-        d_outputs.at(0).set(now.k, first_lane(now.y));
         slide(now.x, now.k, now.y, now.weights, d_count + 1 >= d_window);
+        // Stored last: the loads of earlier outputs overlap this place, and would wait for it.
+        d_outputs.at(0).set(now.k, first_lane(now.y));
     }
 
     void pause() {

@@ -60,7 +60,8 @@ public:
                     total = mul_add(moved, read(k), total);
                 });
                 const auto early = mul_add(gain2, splat_at(overlap2, sample), splat_sum(total));
-                const auto y = mul_add(gain1, splat_at(overlap1, sample) * step1, early);
+                const auto reach = splat_at(overlap1, sample) * step1;
+                const auto y = mul_add(gain1, reach, early);
                 output.set(k, first_lane(y));
 
                 gain3 = gain2;
@@ -69,7 +70,11 @@ public:
                 if constexpr (Criterion::blind) {
                     gain1 = single_gain(d_criterion, y);
                 } else {
-                    const auto error = d_targets.of_one(y, k, run.supervised) - y;
+                    const auto target = d_targets.of_one(y, k, run.supervised);
+                    // A known target lets the error be ready as soon as y is.
+                    const auto error = run.supervised
+                                           ? mul_add(gain1, zeros<T>() - reach, target - early)
+                                           : target - y;
                     errors.set(i, first_lane(error));
                     gain1 = single_gain(d_criterion, error);
                 }

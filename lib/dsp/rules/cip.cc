@@ -41,9 +41,11 @@ public:
         ++d_count;
         now.x.for_each([&](int tap, auto read) HWY_ATTR {
             const auto kept = mul_conj_add(leaving, read(oldest), load(sum + tap));
-            const auto total = mul_conj_add(arriving, read(now.k), kept);
-            store(total, sum + tap);
-            store(mul_add(total, step, load(now.weights + tap)), now.weights + tap);
+            const auto newest = read(now.k);
+            store(mul_conj_add(arriving, newest, kept), sum + tap);
+            // The new gain comes in last, because the next output is waiting for it.
+            const auto moved = mul_add(kept, step, load(now.weights + tap));
+            store(mul_conj_add(arriving, newest * step, moved), now.weights + tap);
         });
     }
 

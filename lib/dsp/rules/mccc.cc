@@ -21,7 +21,7 @@ public:
         : d_width(width), d_factor(gaussian_factor(width)) {}
 
     HWY_INLINE pack<T> gain(pack<T> error) const {
-        return error * exp2(power(error) * splat(d_factor));
+        return times_exp2(error, power(error) * splat(d_factor));
     }
     kernel_reading<T> reading() const { return {T{}, d_width}; }
 

@@ -29,7 +29,7 @@ public:
 
     HWY_INLINE pack<T> gain(pack<T> error) const {
         const auto z = error - splat(d_centre);
-        return z * exp2(power(z) * splat(d_factor));
+        return times_exp2(z, power(z) * splat(d_factor));
     }
 
     static int room() { return 1; }
