@@ -6,6 +6,7 @@ add_library(gnuradio-correntropy
     dsp/auto/auto_kernel.cc
     dsp/auto/blanker.cc
     dsp/auto/carrier_search.cc
+    dsp/auto/hit_fitter.cc
     dsp/auto/impulse_remover.cc
     dsp/auto/receiver.cc
     dsp/auto/tap_stepper.cc

@@ -68,7 +68,7 @@ float best_eye(const alphabet<T>& symbols, const std::vector<T>& samples) {
     float best = 0;
     for (const float gain : {0.8F, 0.9F, 1.0F, 1.1F}) {
         ops.combine(gain, unit.view(), 0, unit.view(), y.view(), count);
-        ops.decide(symbols.points, y.view(), count, nearest.view(), unused.view().re);
+        ops.decide(symbols.points, y.view(), count, nearest.view(), nullptr);
         const auto sums = ops.weigh(y.view(), nearest.view(), nullptr, count, symbols.widths(1),
                                     unused.view().re);
         best = std::max(best, sums.eye / float(count));

@@ -207,7 +207,7 @@ template <class T>
 bool receiver<T>::drop_echoes_of_first_start() {
     // A correlator also tags the echoes of a preamble, and the sides of its peak.
     const int length = int(d_settings.training.size());
-    const int count = std::min(length, impulse_remover<T>::outputs);
+    const int count = std::min(length, block_outputs);
     const int near = std::min(length / 2, 8);
     if (d_training_starts.front() + near + count + d_settings.layout.lead() > d_input.head()) {
         return false;
@@ -234,8 +234,7 @@ void receiver<T>::train() {
         const int length = int(d_settings.training.size());
         const int wanted = std::min(length, std::max(training_instalment, 2 * d_training_done));
         // The tracker must also have finished with the symbols before the start.
-        if (start + std::max(wanted, impulse_remover<T>::outputs) + d_settings.layout.lead() >
-            d_input.head()) {
+        if (start + std::max(wanted, block_outputs) + d_settings.layout.lead() > d_input.head()) {
             return;
         }
         const int count = std::min(wanted, d_acquisition.longest_window() - 2 * block_symbols);

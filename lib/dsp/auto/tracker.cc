@@ -22,11 +22,12 @@ constexpr float blanking_ratio = 1.6F;
 template <class T>
 tracker<T>::tracker(const array_ops<T>& ops, const alphabet<T>& symbols, const tap_layout& layout)
     : d_ops(ops), d_symbols(symbols), d_layout(layout), d_margin(layout.stride),
-      d_row_length(outputs + layout.span - 1), d_remover(ops, symbols, layout), d_baseline(ops),
-      d_stepper(ops, layout), d_model(layout),
-      d_rows(layout.sps, planar_buffer<T>(d_row_length + layout.stride)), d_filtered(outputs),
-      d_turn(outputs + 3 * d_margin), d_output(outputs + 3 * d_margin), d_decisions(outputs),
-      d_errors(block_symbols), d_distances(outputs), d_weights(outputs), d_zeroed(d_row_length) {}
+      d_row_length(block_outputs + layout.span - 1), d_remover(ops, symbols, layout),
+      d_baseline(ops), d_stepper(ops, layout), d_model(layout),
+      d_rows(layout.sps, planar_buffer<T>(d_row_length + layout.stride)), d_filtered(block_outputs),
+      d_turn(block_outputs + 3 * d_margin), d_output(block_outputs + 3 * d_margin),
+      d_decisions(block_outputs), d_errors(block_symbols), d_distances(block_outputs),
+      d_weights(block_outputs), d_zeroed(d_row_length) {}
 
 template <class T>
 void tracker<T>::start(const model<T>& fitted, symbol_index position) {
@@ -65,18 +66,18 @@ void tracker<T>::load(const history<T>& input, int first, int count) {
 
 template <class T>
 void tracker<T>::equalize() {
-    d_ops.fill(d_model.bias, d_filtered.view(), outputs);
+    d_ops.fill(d_model.bias, d_filtered.view(), block_outputs);
     for (int phase = 0; phase < d_layout.sps; ++phase) {
         d_ops.filter(d_rows[phase].view(), d_model.taps.view() + phase * d_layout.stride,
-                     d_layout.span, d_filtered.view(), outputs);
+                     d_layout.span, d_filtered.view(), block_outputs);
     }
 }
 
 template <class T>
 void tracker<T>::turn_outputs() {
     d_ops.phasors(float(d_model.frequency * d_margin - d_model.phase), float(-d_model.frequency),
-                  d_turn.view(), outputs + 2 * d_margin);
-    d_ops.multiply(d_filtered.view(), turn(), y(), outputs);
+                  d_turn.view(), block_outputs + 2 * d_margin);
+    d_ops.multiply(d_filtered.view(), turn(), y(), block_outputs);
 }
 
 template <class T>
@@ -96,8 +97,8 @@ void tracker<T>::restore_baseline() {
     judge(power(d_symbols.points.spacing() / 2), count);
     d_ops.errors(y(), d_decisions.view(), d_weights.view().re, 0, turn(), count,
                  d_baseline.errors());
-    if (d_baseline.correct(d_filtered.view(), outputs)) {
-        d_ops.multiply(d_filtered.view(), turn(), y(), outputs);
+    if (d_baseline.correct(d_filtered.view(), block_outputs)) {
+        d_ops.multiply(d_filtered.view(), turn(), y(), block_outputs);
     }
 }
 
@@ -209,7 +210,7 @@ auto tracker<T>::step(const history<T>& input, const settings& now, T* out, floa
 
     // Given enough impulses to "repair", removal could make symbols out of anything.
     const float plain_eye = d_remover.swamped() ? 0 : sums.eye / block_symbols;
-    const typename impulse_remover<T>::workspace block{d_rows, y(), turn(), d_model};
+    const block_signals<T> block{d_rows, y(), turn(), d_model};
     const int impulses =
         d_remover.clean(block, plain_eye > std::min(now.least_eye, d_symbols.noise_eye));
     if (d_remover.changed()) {

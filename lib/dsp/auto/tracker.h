@@ -32,15 +32,13 @@ public:
     /// The first symbol of the next block.
     symbol_index position() const { return d_position; }
     bool has_input(const history<T>& input) const {
-        return d_position + outputs + d_layout.lead() <= input.head();
+        return d_position + block_outputs + d_layout.lead() <= input.head();
     }
 
     /// Writes block_symbols outputs, on the given constellation's scale, and their reliability.
     report step(const history<T>& input, const settings& now, T* out, float* reliability);
 
 private:
-    static constexpr int outputs = impulse_remover<T>::outputs;
-
     void load(const history<T>& input, int first, int count);
     void equalize();
     void turn_outputs();

@@ -217,8 +217,7 @@ residual_sums<T> window_fit<T>::judge(bool decide) {
     d_ops.phasors(float(-d_model.phase), float(-d_model.frequency), d_turn.view(), d_count);
     d_ops.multiply(d_filtered.view(), d_turn.view(), d_output.view(), d_count);
     if (decide) {
-        d_ops.decide(d_symbols.points, d_output.view(), d_count, d_decisions.view(),
-                     d_weights.view().re);
+        d_ops.decide(d_symbols.points, d_output.view(), d_count, d_decisions.view(), nullptr);
     }
     const residual_sums<T> sums =
         d_ops.weigh(d_output.view(), d_decisions.view(), d_doubt.view().re, d_count,

@@ -160,7 +160,9 @@ class loops final : public array_ops<T> {
         const slicer<T> nearest(points);
         for (int k = 0; k < count; k += lanes) {
             const auto symbol = nearest(load(y + k));
-            store(power(symbol - load(y + k)), distances + k);
+            if (distances != nullptr) {
+                store(power(symbol - load(y + k)), distances + k);
+            }
             store(symbol, symbols + k);
         }
     }
@@ -300,7 +302,7 @@ class loops final : public array_ops<T> {
         for (int n = 0; n < count; n += lanes) {
             pack<T> symbols[Unknowns];
             for (int i = 0; i < Unknowns; ++i) {
-                symbols[i] = load(choices[i] + n);
+                symbols[i] = load(choices[i] + n) - splat(trial.origin[i]);
             }
             vec cost = splat(0.0F);
             for (int r = 0; r < trial.rows; ++r) {

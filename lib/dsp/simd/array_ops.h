@@ -5,6 +5,10 @@
 #include "dsp/constellation.h"
 #include "dsp/planar.h"
 
+#include <array>
+#include <utility>
+#include <vector>
+
 namespace gr::correntropy::dsp {
 
 /// Sums over the samples near a centre, with d = sample - centre.
@@ -41,7 +45,8 @@ struct kernel_widths {
     float clip;
 };
 
-/// Trial values, linear in up to four unknown symbols: row r is base[r] + sum of slope[i][r] s_i.
+/// Trial values, linear in up to four unknown symbols: row r is
+/// base[r] + sum of slope[i][r] (s_i - origin[i]).
 /// The first `outputs` rows are judged by their distance from the constellation, the rest by size.
 template <class T>
 struct symbol_trial {
@@ -51,6 +56,7 @@ struct symbol_trial {
     int unknowns;
     int outputs;
     int rows;
+    std::array<T, max_unknowns> origin;
     T base[max_rows];
     T slope[max_unknowns][max_rows];
 };
@@ -102,7 +108,7 @@ public:
     /// The sum of a conj(b).
     virtual T dot(planar<T> a, planar<T> b, int count) const = 0;
 
-    /// The nearest points, and the squared distances to them.
+    /// The nearest points, and, unless `distances` is null, the squared distances to them.
     virtual void decide(const constellation<T>& points, planar<T> y, int count, planar<T> symbols,
                         float* distances) const = 0;
     /// The index of the first value above `limit`, or `count`.

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/auto/alphabet.h"
+#include "dsp/auto/hit.h"
+#include "dsp/auto/model.h"
+
+#include <vector>
+
+namespace gr::correntropy::dsp {
+
+/// Outputs that are equalized at once: a block, and enough after it to judge the block's last.
+inline constexpr int block_outputs = block_symbols + 32;
+
+/// One block's signals. `y` and `turn` may be indexed a tap span beyond both ends.
+template <class T>
+struct block_signals {
+    const std::vector<planar_buffer<T>>& rows; // input; index `past` is the block's first symbol
+    planar<T> y;
+    planar<T> turn; // what took the carrier off y
+    const model<T>& fitted;
+};
+
+/// Finds the amplitudes of impulses whose places are given.
+///
+/// An impulse adds a scaled copy of the taps to the outputs. Guessing the symbol under the
+/// strongest tap fixes the scale, and only the right guess puts the neighbours back on the
+/// constellation. Misfit is counted in bits of log2(1 + |error|^2 / 4 noise), of which a quiet
+/// output has about 0.3.
+template <class T>
+class hit_fitter {
+public:
+    static constexpr int strong_taps = 8;
+
+    /// What a unit impulse on one phase adds to successive outputs.
+    struct response {
+        planar_buffer<T> values;
+        std::array<int, strong_taps> strongest{}; // indices, strongest first
+        float peak = 0;
+    };
+
+    hit_fitter(const array_ops<T>& ops, const alphabet<T>& symbols, const tap_layout& layout);
+
+    /// Call once a block before the rest. `rank` finds the strongest taps afresh.
+    void prepare(const block_signals<T>& block, bool rank);
+    /// Whether the channel spreads symbols enough, against the noise, for guesses to be judged.
+    bool can_rebuild() const { return d_can_rebuild; }
+    /// The largest group whose symbols have at most `choices` combinations.
+    int largest_group(int choices) const;
+
+    const response& response_to(const hit<T>& one) const { return d_responses[one.phase]; }
+    int strong_count() const { return d_strong_count; }
+    int first_output(const hit<T>& one) const { return one.at - d_layout.future; }
+    /// The output that the impulse disturbs most.
+    int anchor(const hit<T>& one) const {
+        return first_output(one) + response_to(one).strongest[0];
+    }
+
+    /// Fills in the group's outcome, given each output's present misfit. Returns the work done.
+    int fit(const block_signals<T>& block, const float* misfits, hit_group<T>& group) const;
+    /// Takes `change` more off the sample, in the input and in the outputs.
+    void subtract(const block_signals<T>& block, hit<T>& one, T change) const;
+    /// Adds what `amplitude` in the sample does to the outputs.
+    void add_to_outputs(const block_signals<T>& block, const hit<T>& one, T amplitude) const;
+
+private:
+    static constexpr int capacity = hit_group<T>::capacity;
+    static constexpr int most_choices = 4096;
+
+    float gather(const block_signals<T>& block, const float* misfits, const hit_group<T>& group,
+                 symbol_trial<T>& trial) const;
+    static bool eliminate(symbol_trial<T>& trial, std::array<T, capacity>& anchored);
+
+    const array_ops<T>& d_ops;
+    const alphabet<T>& d_symbols;
+    tap_layout d_layout;
+    int d_strong_count;
+    std::array<planar_buffer<T>, capacity> d_choices; // every combination of symbols
+    std::vector<response> d_responses;
+    std::vector<std::pair<float, int>> d_ranking;
+    float d_spread = 0; // the other strong taps' energy over the strongest's
+    bool d_can_rebuild = false;
+};
+
+} // namespace gr::correntropy::dsp
