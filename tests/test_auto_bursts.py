@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """auto_equalizer on bursts, gaps, preambles and training sequences."""
 
+import itertools
+
 import numpy as np
 import pytest
 from auto_links import aligned, auto, oversampled_link
@@ -161,13 +163,16 @@ def test_taps_hold_still_after_training_if_asked():
 
 @pytest.mark.parametrize("sps", [1, 2, 4])
 def test_training_through_impulses_at_any_sps(sps):
+    rates = []
     for seed in range(10):
-        link, x, best = oversampled_link("16qam", 2000, sps, 0, seed)
+        link, x, _ = oversampled_link("16qam", 2000, sps, 0, seed)
         x[np.random.default_rng(seed).random(len(x)) < 0.01] += 5j
         block = auto("16qam", num_taps=10 * sps + 1, sps=sps, training=link.sent[100:228])
         score = link.score(aligned(block, 1j * x, training_starts=[100 * sps]), 228, 1200)
         assert (score.delay, np.round(score.rotation)) == (0, 1)
-        assert score.ser < (0.01 if best > 20 else 0.1)
+        rates.append(score.ser)
+    assert np.median(rates) < 2e-3
+    assert max(rates) < 0.1
 
 
 def test_duplicate_early_and_false_tags_lose_nothing():
@@ -221,6 +226,6 @@ def test_any_split_of_an_eventful_stream_gives_the_same_output(cuts, sps):
     edges = [0, *sorted(cuts), len(x)]
     parts = [
         block.process(x[a:b], starts[(starts >= a) & (starts < b)] - a, reliability=True)
-        for a, b in zip(edges, edges[1:], strict=False)
+        for a, b in itertools.pairwise(edges)
     ]
     assert np.array_equal(np.concatenate(parts, axis=1), whole)

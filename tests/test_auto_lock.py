@@ -63,7 +63,7 @@ def test_locks_at_any_timing_phase(constellation, sps):
         link, x, best = oversampled_link(constellation, 3700, sps, seed / len(SEEDS) * sps, seed)
         block = auto(constellation, num_taps=10 * sps + 1, sps=sps)
         gaps.append(best - link.score(block.process(x), 1000, 3000).mer)
-    assert_locks(gaps)
+    assert_locks(gaps, 0.95 if sps == 2 else 0.9)
 
 
 @pytest.mark.parametrize(

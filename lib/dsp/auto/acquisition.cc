@@ -5,7 +5,7 @@ namespace gr::correntropy::dsp {
 namespace {
 
 // Effort, in symbols gone over: what each input symbol earns, and the most that can be saved.
-constexpr std::int64_t earned_per_symbol = 16;
+constexpr std::int64_t earned_per_symbol = 24;
 constexpr std::int64_t most_saved = 600'000;
 constexpr std::int64_t new_signal_grant = 80'000; // to spend at least, once the input changes
 
@@ -34,6 +34,7 @@ acquisition<T>::acquisition(const array_ops<T>& ops, const alphabet<T>& symbols,
 template <class T>
 void acquisition<T>::restart() {
     d_last_tried.fill(d_blocks);
+    d_periodic = false;
     d_review_gap = 8;
 }
 
@@ -145,11 +146,9 @@ int acquisition<T>::next_window(symbol_index available, bool locked) {
         return int(std::min<symbol_index>(available, 2560));
     }
     for (int n = rungs - 1; n >= 0; --n) {
-        // Too short a window leaves more interference than dense points can bear.
-        const bool long_enough =
-            n == rungs - 1 || float(ladder[n].symbols) * power(d_symbols.points.spacing()) > 50;
         const bool has_room = available >= (n > 0 ? ladder[n - 1].symbols + block_symbols : 240);
-        if (long_enough && has_room && d_blocks - d_last_tried[n] >= ladder[n].every_blocks) {
+        if ((n == rungs - 1 || long_enough(ladder[n].symbols)) && has_room &&
+            d_blocks - d_last_tried[n] >= ladder[n].every_blocks) {
             d_last_tried[n] = d_blocks;
             return int(std::min<symbol_index>({available, ladder[n].symbols, d_longest}));
         }
@@ -157,25 +156,33 @@ int acquisition<T>::next_window(symbol_index available, bool locked) {
     return 0;
 }
 
-/// False if the input is a tone or a preamble, which no window should include.
+/// Tries one short window. False if it is a tone or a preamble, which no window should include.
 template <class T>
-bool acquisition<T>::try_quickly(const history<T>& input, symbol_index end, const situation& now) {
-    // Even with nothing saved, often enough to catch a burst before it leaves the queue.
-    const float saved = d_quick_purse.fullness();
-    const int every = 1 + int(saved < 0.5F) + int(saved < 0);
-    const int window = int(std::clamp<symbol_index>(end - d_onset, shortest_window, quick_window));
-    if (now.locked || (d_blocks % every != 0 && !d_periodic) ||
-        !d_fit.load(input, end - window, window)) {
+bool acquisition<T>::try_quickly(const history<T>& input, symbol_index end, int window,
+                                 const situation& now) {
+    if (!d_fit.load(input, end - window, window)) {
         return true;
     }
     d_fit.start_from_centre();
-    if (looks_like_symbols(d_fit.open_eye(0), 2) && d_fit.ends_periodic()) {
+    const float kurtosis = d_fit.open_eye(0);
+    if (looks_like_symbols(kurtosis, 1.5F) && d_fit.ends_periodic()) {
         return false;
     }
-    if (end - d_onset >= shortest_window) {
-        try_known_taps(now);
+    if (end - d_onset < shortest_window) {
+        return true;
+    }
+    try_known_taps(now);
+    if (d_quick_purse.fullness() > 0.25F && !now.carrier_only && long_enough(window) &&
+        looks_like_symbols(kurtosis, 2.2F)) {
+        try_blind();
     }
     return true;
+}
+
+/// Too short a window leaves more interference than dense points can bear.
+template <class T>
+bool acquisition<T>::long_enough(int window) const {
+    return float(window) * power(d_symbols.points.spacing()) > 50;
 }
 
 template <class T>
@@ -186,9 +193,11 @@ void acquisition<T>::try_at_length(const history<T>& input, symbol_index end,
     if (window == 0 || !d_fit.load(input, end - window, window)) {
         return;
     }
-    // Savings are kept for input that promises something.
+    // Savings are kept for input that promises something, or has just changed.
     d_fit.start_from_centre();
-    if (looks_like_symbols(d_fit.open_eye(0), 2.5F) || (saved > 0.75F && window > 1000)) {
+    const bool fresh = d_onset + window > end - 2 * block_symbols && window < 1000;
+    if (looks_like_symbols(d_fit.open_eye(0), saved > 0.5F ? 1.3F : 2.5F) || fresh ||
+        (saved > 0.75F && window > 1000)) {
         try_known_taps(now);
         try_blind();
     }
@@ -198,10 +207,11 @@ template <class T>
 const finding<T>* acquisition<T>::search(const history<T>& input, const situation& now) {
     ++d_blocks;
     d_long_purse.earn(earned_per_symbol * block_symbols);
-    d_quick_purse.earn(earned_per_symbol * block_symbols / 2);
+    d_quick_purse.earn(earned_per_symbol * block_symbols);
     if (now.onset > d_onset) {
         d_onset = now.onset;
         d_long_purse.top_up(new_signal_grant);
+        d_quick_purse.top_up(new_signal_grant / 2);
     }
     const symbol_index end = input.head() - d_layout.lead();
     if (end - d_onset < shortest_window && !d_periodic) {
@@ -210,8 +220,16 @@ const finding<T>* acquisition<T>::search(const history<T>& input, const situatio
     d_best.eye = 0;
     d_best.certain = false;
 
+    // Even with nothing saved, often enough to catch a burst before it leaves the queue.
     const std::int64_t before = d_fit.effort();
-    d_periodic = !try_quickly(input, end, now);
+    const bool saving = d_quick_purse.fullness() < 0;
+    if (!now.locked && (!saving || d_periodic || d_blocks % 3 == 0)) {
+        const bool room = end - d_onset >= quick_window;
+        d_periodic = !try_quickly(input, end, room ? quick_window : shortest_window, now);
+        if (room && !saving && !d_periodic && d_best.eye == 0) {
+            try_quickly(input, end, shortest_window, now);
+        }
+    }
     const std::int64_t between = d_fit.effort();
     d_quick_purse.spend(between - before);
     if (d_periodic) {

@@ -66,7 +66,8 @@ private:
         std::int64_t d_held;
     };
 
-    bool try_quickly(const history<T>& input, symbol_index end, const situation& now);
+    bool try_quickly(const history<T>& input, symbol_index end, int window, const situation& now);
+    bool long_enough(int window) const;
     void try_at_length(const history<T>& input, symbol_index end, const situation& now);
     void try_known_taps(const situation& now);
     void try_blind();

@@ -51,7 +51,7 @@ public:
     int delay() const { return receiver<T>::delay(d_settings.layout); }
     bool locked() const { return d_locked; }
     std::optional<std::int64_t> first_lock() const { return d_first_lock; }
-    double mer() const { return -10 * std::log10(d_receiver->readings().noise) + 0.0; }
+    double mer() const { return d_receiver->readings().mer; }
     double frequency_offset() const { return d_receiver->readings().frequency / (2 * M_PI); }
     double impulse_rate() const { return d_receiver->readings().impulse_rate; }
     std::uint64_t erased_samples() const { return d_erased; }

@@ -8,7 +8,7 @@ namespace {
 template <class T>
 constexpr float new_hit_cost = is_complex<T> ? 1.0F : 1.3F;
 // Small impulses are likelier than large ones, so an impulse's own size counts as misfit too.
-constexpr float size_weight = 0.35F;
+constexpr float size_weight = 0.25F;
 
 } // namespace
 
@@ -206,7 +206,7 @@ int hit_fitter<T>::fit(const block_signals<T>& block, const float* misfits,
     }
     group.gain = before - best.cost;
     group.margin = best.margin;
-    group.quiet = left < 0.5F * float(trial.outputs);
+    group.quiet = left < 0.4F * float(trial.outputs);
     return (count * (d_symbols.points.as_grid() ? 1 : 1 + points / 8) + 100) * trial.rows;
 }
 

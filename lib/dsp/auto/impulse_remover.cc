@@ -153,7 +153,9 @@ auto impulse_remover<T>::best_near(const block_signals<T>& block, int centre) ->
     group best;
     // Tries an impulse under `output` on each phase: with its neighbours, or added to `others`.
     const auto try_under = [&](int output, const group* others) {
-        const bool done = best.quiet && best.gain > least_gain;
+        // One loud output may be a small impulse, or the side of a large one next to it.
+        const bool done =
+            best.quiet && best.gain > (std::abs(output - centre) < 2 ? 5 : least_gain);
         for (int phase = 0; !done && phase < d_layout.sps && d_budget > 0 && output >= 0; ++phase) {
             const hit<T> one = hit_under(phase, output);
             if (one.at < -d_layout.past || one.at >= block_outputs + d_layout.future ||

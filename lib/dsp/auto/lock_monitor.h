@@ -28,7 +28,8 @@ public:
 
     /// Takes the block that ends at `end`.
     void observe(float eye, bool idle, symbol_index end) {
-        d_deficit = std::max(d_deficit + least_eye() - eye, 0.0F);
+        // No one block counts for much, so a dropout of two is ridden through.
+        d_deficit = std::max(d_deficit + std::min(least_eye() - eye, 0.45F * patience), 0.0F);
         d_idle_blocks = idle ? d_idle_blocks + 1 : 0;
         if (d_deficit == 0) {
             d_last_good = end;

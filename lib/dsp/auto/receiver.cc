@@ -6,8 +6,8 @@ namespace {
 
 // A long preamble is fitted in instalments, so that its first symbols are still in the queue.
 constexpr int training_instalment = 320;
-// A model lost less than this many symbols ago is taken to be the same transmission.
-constexpr int short_gap = 1024;
+// Up to this many symbols after a loss, a like channel is taken to be the same transmission.
+constexpr int short_gap = 2048;
 // A locked eye below this may be a false minimum, so acquisition keeps an eye out.
 constexpr float beyond_doubt = 0.85F;
 
@@ -15,7 +15,7 @@ constexpr float beyond_doubt = 0.85F;
 
 template <class T>
 receiver<T>::receiver(const array_ops<T>& ops, const receiver_settings<T>& settings)
-    : d_settings(settings), d_delay(delay(settings.layout)),
+    : d_ops(ops), d_settings(settings), d_delay(delay(settings.layout)),
       d_acquisition(ops, settings.symbols, settings.layout),
       d_input(ops, settings.layout.sps, d_acquisition.longest_window() + 3 * settings.layout.span),
       d_tracker(ops, settings.symbols, settings.layout),
@@ -64,10 +64,12 @@ void receiver<T>::follow(const finding<T>& found, symbol_index first, bool from_
     d_tracker.start(found.fitted, first);
     d_monitor.start(found.eye, found.certain, first);
     d_tracking = true;
+    d_followed_blocks = 0;
     d_in_use = from_start;
-    d_expected = from_start ? first : found.fitted.epoch + found.fitted.experience;
+    d_expected = from_start ? first : d_input.head() - block_symbols;
     d_settled = first;
     if (found.certain) {
+        d_good_blocks = 0;
         d_acquisition.restart();
     }
     track();
@@ -122,8 +124,10 @@ void receiver<T>::track() {
 
 template <class T>
 void receiver<T>::record(const typename tracker<T>::report& block) {
-    d_last_signal = d_tracker.position();
-    if (!d_monitor.locked()) {
+    if (d_monitor.locked() || ++d_followed_blocks > 16) {
+        d_last_signal = d_tracker.position();
+    }
+    if (!d_monitor.locked() && d_readings.ever_locked) {
         return;
     }
     // Plain means at first, then exponential ones.
@@ -132,13 +136,15 @@ void receiver<T>::record(const typename tracker<T>::report& block) {
     };
     ++d_good_blocks;
     const model<T>& now = d_tracker.current();
-    blend(d_readings.noise, now.noise, 8);
+    blend(d_readings.mer, -10 * std::log10(now.noise), 6);
     blend(d_readings.frequency, now.frequency, 8);
     blend(d_readings.impulse_rate, double(block.impulses) / (block_symbols * d_settings.layout.sps),
           128);
-    d_settled = d_monitor.last_good();
-    d_held = now;
-    d_has_held = true;
+    if (d_monitor.locked()) {
+        d_settled = d_monitor.last_good();
+        d_held = now;
+        d_has_held = d_readings.ever_locked = true;
+    }
 }
 
 template <class T>
@@ -173,7 +179,10 @@ void receiver<T>::search() {
     }
     const bool following = d_tracking && d_monitor.seen_signal();
     const model<T>* previous = following || d_has_held ? &best_model() : nullptr;
-    const bool continuing = d_input.head() - d_last_signal < short_gap;
+    // The longer the carrier was followed, the further it can be carried across a gap.
+    const bool continuing =
+        d_input.head() - d_last_signal <
+        std::clamp<std::int64_t>(d_good_blocks * block_symbols, short_gap / 4, short_gap);
     const finding<T>* found = d_acquisition.search(d_input, {d_onset, previous, continuing,
                                                              following ? d_monitor.usual_eye() : 0,
                                                              locked, taps_fixed()});
@@ -183,8 +192,7 @@ void receiver<T>::search() {
     if (taps_fixed()) {
         finding<T> turned{best_model(), found->eye, found->certain};
         const planar<T> taps = turned.fitted.taps.view();
-        const T overlap =
-            array_ops<T>::current().dot(taps, found->fitted.taps.view(), d_settings.layout.size());
+        const T overlap = d_ops.dot(taps, found->fitted.taps.view(), d_settings.layout.size());
         turned.fitted.epoch = found->fitted.epoch;
         turned.fitted.phase = is_complex<T> ? found->fitted.phase + std::arg(overlap) : 0;
         turned.fitted.frequency = found->fitted.frequency;

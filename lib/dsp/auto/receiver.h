@@ -25,10 +25,11 @@ struct receiver_settings {
 
 /// The figures of the last symbols that a model was good for.
 struct receiver_readings {
-    double noise = 1;
+    double mer = 0;       // dB
     double frequency = 0; // radians a symbol
     double impulse_rate = 0;
     std::uint64_t losses = 0;
+    bool ever_locked = false; // until then, a model that is only followed gives the figures
 };
 
 /// Runs acquisition, tracking and pass-through in turn, once a block of input.
@@ -54,7 +55,11 @@ public:
     /// Uses this model from the next output on.
     void impose(const model<T>& given);
 
-    const model<T>& best_model() const { return d_tracking ? d_tracker.current() : d_held; }
+    /// The model in use, unless it is only a guess and a better one is held.
+    const model<T>& best_model() const {
+        const bool trusted = d_monitor.certain() || taps_fixed() || !d_has_held;
+        return d_tracking && trusted ? d_tracker.current() : d_held;
+    }
     const receiver_readings& readings() const { return d_readings; }
 
 private:
@@ -73,6 +78,7 @@ private:
     void follow(const finding<T>& found, symbol_index first, bool from_start);
     void pass_uncovered();
 
+    const array_ops<T>& d_ops;
     const receiver_settings<T>& d_settings;
     int d_delay;
     acquisition<T> d_acquisition;
@@ -87,12 +93,13 @@ private:
     bool d_has_held = false;
     bool d_tracking = false;
     bool d_trained = false;
-    bool d_in_use = false;          // the tracker's outputs are going to the queue
-    symbol_index d_settled = 0;     // outputs before this are good, and stay
-    symbol_index d_onset = 0;       // the input changed here
-    symbol_index d_expected = 0;    // the model in use has shown an open eye by here
-    symbol_index d_last_signal = 0; // the end of the last good block
-    std::int64_t d_good_blocks = 0;
+    bool d_in_use = false;       // the tracker's outputs are going to the queue
+    symbol_index d_settled = 0;  // outputs before this are good, and stay
+    symbol_index d_onset = 0;    // the input changed here
+    symbol_index d_expected = 0; // the model in use has shown an open eye by here
+    symbol_index d_last_signal = std::numeric_limits<int>::min(); // the end of the last good block
+    std::int64_t d_good_blocks = 0;                               // that the readings average
+    std::int64_t d_followed_blocks = 0; // good ones since this model began, without a lock
 
     std::deque<symbol_index> d_training_starts;
     int d_training_done = 0; // symbols of the first start that have been used

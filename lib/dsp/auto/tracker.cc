@@ -32,6 +32,9 @@ tracker<T>::tracker(const array_ops<T>& ops, const alphabet<T>& symbols, const t
 template <class T>
 void tracker<T>::start(const model<T>& fitted, symbol_index position) {
     d_model = fitted;
+    d_anchor = position < fitted.epoch
+                   ? std::optional(carrier_at{fitted.epoch, fitted.phase, fitted.frequency})
+                   : std::nullopt;
     d_position = position;
     d_primed = false;
     d_remover.clear();
@@ -62,6 +65,21 @@ void tracker<T>::load(const history<T>& input, int first, int count) {
                                   erased);
         }
     }
+}
+
+template <class T>
+void tracker<T>::predict_carrier() {
+    // A preamble before the fitted window may have led the loop astray.
+    if (d_anchor && d_position + block_symbols / 2 > d_anchor->epoch) {
+        d_model.epoch = d_anchor->epoch;
+        d_model.phase = d_anchor->phase;
+        d_model.frequency = d_anchor->frequency;
+        d_anchor.reset();
+    }
+    if constexpr (is_complex<T>) {
+        d_model.phase = std::remainder(d_model.phase_at(d_position), 2 * M_PI);
+    }
+    d_model.epoch = d_position;
 }
 
 template <class T>
@@ -109,6 +127,10 @@ void tracker<T>::rescale_noise() {
     while (d_model.noise < 1 &&
            d_ops.count_below(distances, block_symbols, d_model.noise) < block_symbols / 8) {
         d_model.noise *= 2;
+    }
+    while (d_model.noise > 1e-8F &&
+           d_ops.count_below(distances, block_symbols, d_model.noise / 4) > block_symbols * 3 / 4) {
+        d_model.noise /= 2;
     }
 }
 
@@ -160,6 +182,7 @@ void tracker<T>::adapt(const residual_sums<T>& sums) {
     const T error = d_ops.errors(y(), d_decisions.view(), d_weights.view().re, sums.gain_error(),
                                  turn(), block_symbols, d_errors.view());
     d_model.bias += level_gain * (error / (sums.weight + 4) + d_baseline.take_mean());
+    d_model.experience = std::min(d_model.experience + block_symbols, 1 << 20);
     d_stepper.watch(d_decisions.view());
     d_stepper.step(d_rows, d_errors.view(), sums.error_power, d_position, d_model);
     const float gain_error = std::real(sums.along) / (sums.symbol_power + 4);
@@ -193,10 +216,7 @@ auto tracker<T>::step(const history<T>& input, const settings& now, T* out, floa
     }
     load(input, kept, d_row_length - kept);
     d_primed = true;
-    if constexpr (is_complex<T>) {
-        d_model.phase = std::remainder(d_model.phase_at(d_position), 2 * M_PI);
-    }
-    d_model.epoch = d_position;
+    predict_carrier();
 
     const auto before = std::tuple(d_model.phase, d_model.frequency, d_model.noise);
     equalize();

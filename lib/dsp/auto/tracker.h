@@ -6,6 +6,8 @@
 #include "dsp/auto/impulse_remover.h"
 #include "dsp/auto/tap_stepper.h"
 
+#include <optional>
+
 namespace gr::correntropy::dsp {
 
 /// Equalizes block after block with a model, and keeps the model up to date while the eye is open.
@@ -39,7 +41,13 @@ public:
     report step(const history<T>& input, const settings& now, T* out, float* reliability);
 
 private:
+    struct carrier_at {
+        symbol_index epoch;
+        double phase;
+        double frequency;
+    };
     void load(const history<T>& input, int first, int count);
+    void predict_carrier();
     void equalize();
     void turn_outputs();
     residual_sums<T> judge(float least_width = 0, int count = block_symbols);
@@ -66,6 +74,7 @@ private:
     model<T> d_model;
     symbol_index d_position = 0;
     bool d_primed = false;
+    std::optional<carrier_at> d_anchor; // as fitted, until the tracker has got that far
 
     float d_input_power = 1; // of the cleaned, scaled input
     float d_input_peak = 1;  // mean of each block's greatest power

@@ -49,7 +49,6 @@ bool window_fit<T>::load(const history<T>& input, symbol_index first, int count)
     d_model.dc = dc;
     d_model.scale = 1 / std::sqrt(strongest);
     d_model.epoch = first;
-    d_model.experience = count;
 
     const float limit = std::max(is_complex<T> ? 4.5F : 6.0F, 2 * power(d_symbols.points.peak()));
     int zeroed = 0;
@@ -75,6 +74,7 @@ template <class T>
 void window_fit<T>::start_from(const model<T>& other) {
     d_model.taps = other.taps;
     d_model.slide = other.slide;
+    d_model.experience = other.experience;
     forget_fit();
 }
 
@@ -85,7 +85,7 @@ void window_fit<T>::start_from_centre(int offset, T second) {
         d_layout.slot(std::clamp(d_best_phase + offset, d_layout.earliest, d_layout.latest)),
         second);
     d_model.taps.set(d_layout.slot(d_best_phase), 1);
-    d_model.slide = 0;
+    d_model.slide = d_model.experience = 0;
     forget_fit();
 }
 
@@ -100,6 +100,7 @@ void window_fit<T>::resume(const model<T>& earlier) {
 template <class T>
 void window_fit<T>::free_taps(int taps) {
     d_moving = std::min({taps, d_layout.num_taps, whitener<T>::most_taps});
+    d_model.experience = d_moving > 0 ? d_count : d_model.experience;
     if (d_moving > 0 && std::pair(d_moving, d_model.slide) != d_prepared) {
         d_whitener.prepare(d_rows, row_start(), d_count,
                            {d_moving, -d_model.slide * d_layout.sps, ridge, 0});
@@ -375,7 +376,7 @@ void window_fit<T>::keep_input_rotation() {
 template <class T>
 void window_fit<T>::keep_rotation_of(const model<T>& other) {
     const T overlap = d_ops.dot(other.taps.view(), d_model.taps.view(), d_layout.size());
-    const symbol_index when = std::clamp(other.epoch, d_model.epoch - 512, d_model.epoch + d_count);
+    const symbol_index when = d_model.epoch + d_count / 2;
     const double apart = d_model.phase_at(when) - other.phase_at(when);
     rotate_towards(overlap * as_sample<T>(cfloat(std::polar(1.0, apart))));
 }
