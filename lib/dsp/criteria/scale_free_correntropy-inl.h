@@ -40,7 +40,7 @@ public:
     HWY_INLINE pack<T> residual(pack<T> error) const { return error - splat(d_used_centre); }
     HWY_INLINE vec weight(pack<T> error) const { return exp2(exponent(error)) * splat(d_enabled); }
     HWY_INLINE pack<T> gain(pack<T> error) const {
-        return times_exp2<accuracy::rough>(residual(error) * splat(d_enabled), exponent(error));
+        return times_exp2(residual(error) * splat(d_enabled), exponent(error));
     }
 
     int room() const { return group - d_collected; }

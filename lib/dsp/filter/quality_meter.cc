@@ -30,7 +30,8 @@ double quiet_power(std::vector<float> powers) {
 /// quiet_power() about the median.
 template <class T>
 double quiet_variance(const planar_buffer<T>& values, int count) {
-    const planar_buffer<T> scratch = values;
+    const planar_buffer<T> scratch(count);
+    scratch.view().copy_from(values.view(), count);
     const T centre = median_in_place(scratch.view(), count);
     std::vector<float> powers(count);
     for (int i = 0; i < count; ++i) {

@@ -19,57 +19,42 @@ inline constexpr float integer_shifter = 12582912.0F;
 
 inline constexpr float lowest_power = -125;
 
-/// Relative errors: under 3e-7, or under 8e-5 for a shorter wait.
-enum class accuracy { full, rough };
-
-/// 2^f for |f| <= 1/2.
-template <accuracy Wanted>
-HWY_INLINE vec exp2_near_zero(vec f) {
-    const vec f2 = f * f;
-    if constexpr (Wanted == accuracy::rough) {
-        const vec low = mul_add(f, splat(0.693260985F), splat(0.999928074F));
-        return mul_add(f2, mul_add(f, splat(0.0551716691F), splat(0.242611122F)), low);
-    } else {
-        const vec low = mul_add(f, splat(0.693146967F), splat(1.00000007F));
-        const vec middle = mul_add(f, splat(0.0555071327F), splat(0.240221197F));
-        const vec high = mul_add(f, splat(0.00132764719F), splat(0.00967554133F));
-        return mul_add(f2 * f2, high, mul_add(f2, middle, low));
-    }
-}
-
-/// A power as its nearest whole number and the rest.
-struct split_power {
-    vec rest;
+/// 2^power as first * second * 2^whole, with a relative error under 3e-6.
+///
+/// The factors are the two quadratic halves of a quartic, which can be found side by side.
+struct exp2_factors {
+    vec first;
+    vec second;
     /// In the place of a float's exponent.
     hn::Vec<hn::RebindToSigned<float_tag>> whole;
 
-    HWY_INLINE explicit split_power(vec power) {
+    HWY_INLINE explicit exp2_factors(vec power) {
         const vec shifted = power + splat(integer_shifter);
-        rest = power - (shifted - splat(integer_shifter));
+        const vec f = power - (shifted - splat(integer_shifter));
+        first = mul_add(f + splat(0.798861171F), f, splat(13.094677F));
+        second = mul_add(mul_add(f, splat(0.00957010382F), splat(0.0482726912F)), f, splat(0.076366852F));
         whole = hn::ShiftLeft<23>(hn::BitCast(hn::RebindToSigned<float_tag>(), shifted));
     }
 
     HWY_INLINE vec times_whole(vec value) const {
-        return hn::BitCast(float_tag(),
-                           hn::BitCast(hn::RebindToSigned<float_tag>(), value) + whole);
+        return hn::BitCast(float_tag(), hn::BitCast(hn::RebindToSigned<float_tag>(), value) + whole);
     }
 };
 
-/// For powers from lowest_power to 127.
+/// For powers from lowest_power to 120.
 HWY_INLINE vec exp2_in_range(vec power) {
-    const split_power parts(power);
-    return parts.times_whole(exp2_near_zero<accuracy::full>(parts.rest));
+    const exp2_factors parts(power);
+    return parts.times_whole(parts.first) * parts.second;
 }
 
 /// Never less than 2^lowest_power.
 HWY_INLINE vec exp2(vec power) { return exp2_in_range(hn::Max(power, splat(lowest_power))); }
 
-/// value * 2^power, sooner than by exp2(): only one product waits for the polynomial.
-template <accuracy Wanted = accuracy::full, class Pack>
+/// value * 2^power for power <= 0, sooner than by exp2().
+template <class Pack>
 HWY_INLINE Pack times_exp2(Pack value, vec power) {
-    const split_power parts(power);
-    return keep(power > splat(lowest_power),
-                value * parts.times_whole(splat(1.0F)) * exp2_near_zero<Wanted>(parts.rest));
+    const exp2_factors parts(power);
+    return keep(power > splat(lowest_power), value * parts.times_whole(splat(1.0F)) * parts.first * parts.second);
 }
 
 /// The factor that makes exp2(factor * |z|^2) a Gaussian kernel of this width.
