@@ -95,6 +95,17 @@ def test_data_after_a_long_alternating_preamble_keeps_delay_and_polarity(constel
         assert errors(constellation, aligned(auto(constellation), x)[-1000:-8], data[:-8]) == 0
 
 
+@pytest.mark.parametrize(
+    "shares", [[0.12, 0.13, 0.6, 0.15], [0.15, 0.1, 0.15, 0.6], [0.1, 0.4, 0.4, 0.1]]
+)
+def test_data_that_favours_some_symbols_gets_the_right_gain_and_dc(shares):
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        sent = rng.choice([-3.0, -1, 1, 3], 3000, p=shares)
+        x = np.convolve(sent, [1, 0.1]) + 0.4 + 0.05 * rng.normal(size=3001)
+        assert errors("4pam", aligned(auto("4pam"), x)[500:3000], sent[500:]) == 0
+
+
 @pytest.mark.parametrize("snr_db", [0, 4, 8, 12])
 def test_never_worse_than_correcting_gain_and_dc(snr_db):
     link = simulate_link("bpsk", 100_000, channel=[1], snr_db=snr_db, seed=3)

@@ -35,7 +35,7 @@ template <class T>
 void acquisition<T>::restart() {
     d_last_tried.fill(d_blocks);
     d_periodic = false;
-    d_review_gap = 8;
+    d_review_gap = 2;
 }
 
 /// How much eye the free parameters could have gained on noise.
@@ -92,27 +92,38 @@ void acquisition<T>::try_known_taps(const situation& now) {
             continue;
         }
         previous ? d_fit.start_from(*now.previous) : d_fit.start_from_centre();
-        if (!looks_like_symbols(d_fit.open_eye(0), 2)) {
-            continue;
-        }
-        if (!previous) {
-            d_fit.refine(0);
-            d_plain_eye = d_fit.eye();
-        }
-        d_fit.find_carrier();
-        if (d_fit.eye() < d_symbols.noise_eye) {
-            continue;
-        }
-        d_fit.refine(3);
-        const bool long_window = d_fit.count() > quick_window;
-        if (d_fit.eye() > d_symbols.impostor_eye + (long_window ? 0 : margin() / 3)) {
-            d_fit.refine(6);
-            consider();
-            if (!now.carrier_only && d_fit.carries_data()) {
-                refine_taps();
-                consider();
+        if (looks_like_symbols(d_fit.open_eye(0), 2)) {
+            if (!previous) {
+                d_fit.refine(0);
+                d_plain_eye = d_fit.eye();
             }
+            try_decisions(now, d_symbols.noise_eye);
         }
+        if (!is_complex<T> && !now.carrier_only && d_best.eye < 0.9F) {
+            previous ? d_fit.start_from(*now.previous) : d_fit.start_from_centre();
+            d_fit.open_eye(0);
+            d_fit.span_extremes();
+            try_decisions(now, d_symbols.impostor_eye);
+        }
+    }
+}
+
+/// Goes on from unit-power outputs for as long as their eye keeps its promise.
+template <class T>
+void acquisition<T>::try_decisions(const situation& now, float least_eye) {
+    d_fit.find_carrier();
+    if (d_fit.eye() < least_eye) {
+        return;
+    }
+    d_fit.refine(3);
+    if (d_fit.eye() < d_symbols.impostor_eye + (d_fit.count() > quick_window ? 0 : margin() / 3)) {
+        return;
+    }
+    d_fit.refine(6);
+    consider();
+    if (!now.carrier_only && d_fit.carries_data()) {
+        refine_taps();
+        consider();
     }
 }
 
@@ -168,7 +179,7 @@ bool acquisition<T>::try_quickly(const history<T>& input, symbol_index end, int 
     if (looks_like_symbols(kurtosis, 1.5F) && d_fit.ends_periodic()) {
         return false;
     }
-    if (end - d_onset < shortest_window) {
+    if (end - d_onset < window) {
         return true;
     }
     try_known_taps(now);
@@ -233,7 +244,7 @@ const finding<T>* acquisition<T>::search(const history<T>& input, const situatio
     const std::int64_t between = d_fit.effort();
     d_quick_purse.spend(between - before);
     if (d_periodic) {
-        d_onset = end;
+        d_onset = end + block_symbols; // it may go on until the next look
         return nullptr;
     }
     if (const finding<T>* found = conclude(now)) {

@@ -70,6 +70,7 @@ private:
     bool long_enough(int window) const;
     void try_at_length(const history<T>& input, symbol_index end, const situation& now);
     void try_known_taps(const situation& now);
+    void try_decisions(const situation& now, float least_eye);
     void try_blind();
     void refine_taps();
     void consider();

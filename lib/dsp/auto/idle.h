@@ -17,7 +17,8 @@ bool idling(const array_ops<T>& ops, const alphabet<T>& symbols, planar<T> y, in
     const float energy = sums.second + least_power;
     const T first = ops.dot(middle + 1, middle, count) / energy;
     const float left = 1 - power(first);
-    if (energy < 0.35F * float(count) || power(sums.first / float(count)) > 0.35F || left < 0.15F) {
+    if (energy < 0.35F * float(count) ||
+        power(sums.first / float(count)) > (is_complex<T> ? 0.35F : 0.6F) || left < 0.15F) {
         return true;
     }
     const T second = (ops.dot(middle + 1, y, count) / energy - first * first) / left;

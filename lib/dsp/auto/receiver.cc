@@ -103,6 +103,7 @@ void receiver<T>::track() {
         if (!d_in_use && good) {
             // The signal began in this block or in the one before.
             d_in_use = true;
+            d_onset = d_monitor.locked() ? std::max(d_onset, first + block_symbols / 2) : d_onset;
             d_queue.mark(std::max({first - block_symbols, d_settled, oldest()}), first,
                          d_monitor.locked() ? origin::locked : origin::followed);
         }

@@ -236,7 +236,7 @@ auto tracker<T>::step(const history<T>& input, const settings& now, T* out, floa
     if (d_remover.changed()) {
         sums = judge();
     }
-    const float eye = d_remover.swamped() ? plain_eye : (plain_eye + sums.eye / block_symbols) / 2;
+    const float eye = std::min(sums.eye / block_symbols, plain_eye + 0.08F);
     const bool idle = idling(d_ops, d_symbols, y(), block_symbols, d_errors.view());
     const bool teaches = eye >= now.least_eye && !idle;
     if (teaches) {

@@ -214,6 +214,19 @@ float window_fit<T>::open_eye(int steps) {
 }
 
 template <class T>
+void window_fit<T>::span_extremes() {
+    constexpr float far = 100;
+    constexpr float overshoot = 1.06F; // of noise and interference beyond the outer points
+    const planar<T> z = d_filtered.view();
+    const float low = far - std::sqrt(d_ops.moments(z, d_count, far, 1e30F).largest);
+    const float high = std::sqrt(d_ops.moments(z, d_count, -far, 1e30F).largest) - far;
+    const float gain = 2 * overshoot * d_symbols.points.peak() / std::max(high - low, 0.1F);
+    d_model.bias -= (low + high) / 2;
+    scale_output(gain);
+    filter();
+}
+
+template <class T>
 residual_sums<T> window_fit<T>::judge(bool decide) {
     d_ops.phasors(float(-d_model.phase), float(-d_model.frequency), d_turn.view(), d_count);
     d_ops.multiply(d_filtered.view(), d_turn.view(), d_output.view(), d_count);
@@ -399,13 +412,16 @@ bool window_fit<T>::ends_periodic() {
     const int count = std::min(d_count, 96);
     d_effort += pass_overhead;
     const planar<T> end = d_filtered.view() + (d_count - count);
-    return matches_delayed(end, end, count, 32, 0.93F);
+    return matches_delayed(end, end, count, 16, 0.93F);
 }
 
 template <class T>
 bool window_fit<T>::repeats(int count) {
     const planar<T> symbols = d_decisions.view();
-    if (matches_delayed(symbols, symbols, count, 64, count < 512 ? 0.5F : 0.7F)) {
+    // A pattern longer than this has too many different outputs to be fitted by chance.
+    // Data may well be correlated over the first few symbols.
+    if (matches_delayed(symbols, symbols + 3, count - 3, std::clamp(3 * d_moving, 16, 64),
+                        count < 512 ? 0.5F : 0.7F)) {
         return true;
     }
     // A real signal fills the plane if a delayed copy is put on the other axis.

@@ -32,6 +32,9 @@ public:
     void free_taps(int taps);
     /// Constant-modulus steps, then unit output power. Returns the output's kurtosis.
     float open_eye(int steps);
+    /// After open_eye(), for real samples: takes gain and DC from the extremes, not the moments,
+    /// which is right even if some symbols are much commoner than others.
+    void span_extremes();
     /// Finds the carrier blind, and makes first decisions.
     void find_carrier();
     /// Correntropy steps towards the decisions, until the eye stops growing.
