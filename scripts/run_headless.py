@@ -1,6 +1,7 @@
 """Compile an example with grcc and run it with no display; print its figures, or save its window.
 
-The example must have a Throttle named `throttle`, by which its progress is counted.
+Progress is counted by the Throttle named `throttle`, and figures cover the second half of the run.
+Where there is a variable named `system`, it holds the taps that the filters should find.
 """
 
 from __future__ import annotations
@@ -13,14 +14,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from gnuradio import correntropy
+from gnuradio.correntropy.scoring import decibels
 from PyQt5 import QtWidgets
 
 _STALL_SECONDS = 30
+_READINGS = 25
 
 
 def compile_example(example: Path) -> Any:
@@ -45,17 +49,35 @@ def run_until(flowgraph: Any, items: int) -> None:
             sys.exit(f"the flowgraph stopped after {passed} of {items} items")
 
 
-def figures_of(flowgraph: Any) -> dict[str, dict[str, float]]:
-    """Return the readings of each link meter and adaptive block, by the block's name."""
-    figures = {}
-    for name, block in sorted(vars(flowgraph).items()):
-        if isinstance(block, correntropy.link_meter):
-            figures[name] = {"ser": block.ser(), "quiet_mse": block.latest().quiet_mse}
-        elif hasattr(block, "restarts"):
-            figures[name] = {"locked": block.locked(), "mer": block.mer()}
-            if hasattr(flowgraph, "system"):
-                error = np.sum(np.abs(block.taps() - flowgraph.system) ** 2)
-                figures[name]["tap_error"] = float(10 * np.log10(error))
+def fluctuating_figures(flowgraph: Any, block: Any) -> dict[str, float]:
+    """Return the readings of a link meter or an adaptive block at this moment."""
+    if isinstance(block, correntropy.link_meter):
+        return {"quiet_mse": block.latest().quiet_mse}
+    if hasattr(flowgraph, "system"):
+        return {"tap_error": decibels(np.sum(np.abs(block.taps() - flowgraph.system) ** 2))}
+    return {"mer": block.mer()}
+
+
+def measure(flowgraph: Any, start: int, stop: int) -> dict[str, dict[str, float]]:
+    """Return each block's error rate and median readings between two items, by its name."""
+    members = vars(flowgraph).items()
+    meters = {name: each for name, each in members if isinstance(each, correntropy.link_meter)}
+    blocks = meters | {name: each for name, each in members if hasattr(each, "restarts")}
+    run_until(flowgraph, start)
+    for meter in meters.values():
+        meter.restart_count()
+    history = defaultdict(list)
+    for items in np.linspace(start, stop, _READINGS, dtype=int):
+        run_until(flowgraph, items)
+        for name, block in blocks.items():
+            for key, value in fluctuating_figures(flowgraph, block).items():
+                history[name, key].append(value)
+
+    figures = {
+        name: {"ser": blocks[name].ser()} if name in meters else {} for name in sorted(blocks)
+    }
+    for (name, key), values in history.items():
+        figures[name][key] = float(np.median(values))
     return figures
 
 
@@ -64,7 +86,6 @@ def describe(figures: dict[str, float]) -> str:
     formats = {
         "ser": "symbol error rate {:.1e}",
         "quiet_mse": "MSE between impulses {:.1f} dB",
-        "locked": "locked: {}",
         "mer": "MER {:.1f} dB",
         "tap_error": "tap error {:.1f} dB",
     }
@@ -95,18 +116,12 @@ def main() -> None:
         run_until(flowgraph, arguments.items // 10)
         for name, value in arguments.set.items():
             getattr(flowgraph, f"set_{name}")(value)
-        # Errors are counted over the second half, when the equalizers have settled.
-        run_until(flowgraph, arguments.items // 2)
-        for block in vars(flowgraph).values():
-            if isinstance(block, correntropy.link_meter):
-                block.restart_count()
-        run_until(flowgraph, arguments.items)
+        figures = measure(flowgraph, arguments.items // 2, arguments.items)
     finally:
         flowgraph.stop()
         flowgraph.wait()
     application.processEvents()
 
-    figures = figures_of(flowgraph)
     for name, readings in figures.items():
         print(f"{name:<22}{describe(readings)}")
     if arguments.json:

@@ -34,7 +34,7 @@ EXPECTED = {
     "qam16_equalizer": ([("meter", "quiet_mse", -40, -24)], {}),
     "impulse_removal": ([("meter", "ser", 0, 0.015)], {}),
     "system_identification": (
-        [("mccc_vc", "tap_error", -40, -22), ("mccc", "tap_error", -18, 0)],
+        [("mccc_vc", "tap_error", -40, -22), ("mccc", "tap_error", -21, 0)],
         {"noise_mean": 3.5},
     ),
     "interference_canceller": (
