@@ -10,11 +10,14 @@ import pytest
 import sigmf
 import soundfile
 from command import COMMAND, run
+from gnuradio import correntropy
 from gnuradio.correntropy.scoring import score
 from gnuradio.correntropy.simulation import simulate_link, white_noise
 from gnuradio.filter import firdes
 from matplotlib.image import imread
 from scipy.signal import resample_poly, upfirdn
+
+from gr_correntropy import choices
 
 LINK = simulate_link("16qam", 8000, impulse_rate=0.01, channel="multipath")
 IQ = LINK.impaired(gain=0.1j, dc=0.05, frequency=2e-4)
@@ -127,6 +130,10 @@ def test_a_truncated_file_is_used_with_a_warning(name):
     result = equalize(name, "out.f32", constellation="4pam")
     assert result.returncode == 0
     assert "cut short" in result.stderr
+
+
+def test_every_rule_is_offered():
+    assert set(choices.RULES) == set(correntropy.rule_names())
 
 
 def test_a_published_rule_at_any_scale():

@@ -9,8 +9,8 @@ from types import ModuleType
 import numpy as np
 from gnuradio.correntropy.scoring import Array
 
+from .choices import FORMATS
 from .errors import CommandError
-from .main import FORMATS
 
 STANDARD_STREAM = "-"
 

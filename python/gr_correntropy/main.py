@@ -10,15 +10,8 @@ import signal
 import sys
 from pathlib import Path
 
+from .choices import EXPERIMENTS, FORMATS, RULES
 from .errors import CommandError
-
-FORMATS = ("cf32", "f32", "cs16", "s16", "cs8", "cu8", "wav", "npy", "sigmf")
-BLIND_RULES = ("scip", "cip", "cma", "mscd")
-DECISION_RULES = (
-    *("mccc_vc", "mccc", "mckrsl", "mccc_vc_nlms", "mccc_vc_rls"),
-    *("lms", "nlms", "rls"),
-)
-EXPERIMENTS = ("scip", "mccc-vc", "impulses")
 
 
 def rate(text: str) -> float:
@@ -67,7 +60,7 @@ def _add_equalize(parser: argparse.ArgumentParser) -> None:
     add("--keep-impulses", action="store_true", help="turn impulse removal off")
     add(
         "--rule",
-        choices=BLIND_RULES + DECISION_RULES,
+        choices=RULES,
         type=lambda name: name.lower().replace("-", "_"),
         metavar="RULE",
         help="run one rule in place of auto_equalizer: %(choices)s",

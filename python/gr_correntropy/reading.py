@@ -17,9 +17,9 @@ from typing import Any
 import numpy as np
 from gnuradio.correntropy.scoring import Array
 
+from .choices import FORMATS
 from .errors import CommandError, warn
 from .formats import RAW_FORMATS, STANDARD_STREAM, RawFormat, format_of, sigmf_library
-from .main import FORMATS
 
 CHUNK_SAMPLES = 1 << 17
 

@@ -30,6 +30,8 @@ def replacing(path: Path, inputs: list[os.stat_result]) -> Iterator[Path]:
         _refuse_input(str(path), path.stat(), inputs)
         if path.is_dir():
             raise CommandError(f"{path} is a folder: give the name of a file")
+        if not os.access(path, os.W_OK):
+            raise CommandError(f"{path} is read-only")
         if not path.is_file():  # A device or a named pipe cannot be replaced.
             yield path
             return
