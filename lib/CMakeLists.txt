@@ -6,11 +6,13 @@ add_library(gnuradio-correntropy
     dsp/auto/auto_kernel.cc
     dsp/auto/blanker.cc
     dsp/auto/carrier_search.cc
+    dsp/auto/data_checks.cc
     dsp/auto/hit_fitter.cc
     dsp/auto/impulse_remover.cc
     dsp/auto/receiver.cc
     dsp/auto/tap_stepper.cc
     dsp/auto/tracker.cc
+    dsp/auto/trainer.cc
     dsp/auto/whitener.cc
     dsp/auto/window_fit.cc
     dsp/constellation.cc

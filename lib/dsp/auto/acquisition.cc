@@ -24,12 +24,10 @@ constexpr float eye_spread = 0.33F;
 } // namespace
 
 template <class T>
-acquisition<T>::acquisition(const array_ops<T>& ops, const alphabet<T>& symbols,
+acquisition<T>::acquisition(const array_ops<T>& ops, window_fit<T>& fit, const alphabet<T>& symbols,
                             const tap_layout& layout)
-    : d_ops(ops), d_symbols(symbols), d_layout(layout),
-      d_longest(symbols.points.spacing() < 0.25F ? 8192 : 4096),
-      d_fit(ops, symbols, layout, d_longest), d_best{model<T>(layout)}, d_long_purse(most_saved),
-      d_quick_purse(most_saved / 8) {}
+    : d_ops(ops), d_symbols(symbols), d_layout(layout), d_fit(fit), d_best{model<T>(layout)},
+      d_long_purse(most_saved), d_quick_purse(most_saved / 8) {}
 
 template <class T>
 void acquisition<T>::restart() {
@@ -161,7 +159,8 @@ int acquisition<T>::next_window(symbol_index available, bool locked) {
         if ((n == rungs - 1 || long_enough(ladder[n].symbols)) && has_room &&
             d_blocks - d_last_tried[n] >= ladder[n].every_blocks) {
             d_last_tried[n] = d_blocks;
-            return int(std::min<symbol_index>({available, ladder[n].symbols, d_longest}));
+            return int(
+                std::min<symbol_index>({available, ladder[n].symbols, longest_window(d_symbols)}));
         }
     }
     return 0;
@@ -281,43 +280,6 @@ const finding<T>* acquisition<T>::conclude(const situation& now) {
     }
     d_best.fitted = d_fit.result();
     return &d_best;
-}
-
-template <class T>
-float acquisition<T>::mismatch(const history<T>& input, symbol_index first, const T* known,
-                               int count) {
-    if (!d_fit.load(input, first, count)) {
-        return 1;
-    }
-    d_fit.start_from_centre();
-    d_fit.train(known, 4);
-    return d_fit.result().noise;
-}
-
-template <class T>
-const finding<T>* acquisition<T>::train(const history<T>& input, symbol_index first, const T* known,
-                                        int count, const model<T>* previous) {
-    if (!d_fit.load(input, first, count)) {
-        return nullptr;
-    }
-    // More taps always fit the preamble better, so charge for them.
-    float least = 0.5F;
-    d_best.eye = 0;
-    for (const int share : {0, 8, 3}) {
-        share == 0 && previous != nullptr ? d_fit.start_from(*previous) : d_fit.start_from_centre();
-        d_fit.free_taps(share == 0 ? 0 : (count * d_layout.sps / (share + d_layout.sps - 1)) | 1);
-        d_fit.train(known, share == 0 ? 6 : 20);
-        const float used = float(d_fit.moving_taps() + 2) / float(count);
-        const float expected = d_fit.result().noise * (1 + used) / std::max(1 - used, 0.05F);
-        if (expected < least) {
-            least = expected;
-            d_best.fitted = d_fit.result();
-            d_best.fitted.noise = expected;
-            d_best.eye = std::max(d_fit.eye() - 2 * used * (1 - d_fit.eye()), d_symbols.noise_eye);
-        }
-    }
-    d_best.certain = d_best.eye > d_symbols.impostor_eye + 0.05F;
-    return d_best.eye > 0 ? &d_best : nullptr;
 }
 
 template class acquisition<float>;

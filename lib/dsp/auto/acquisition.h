@@ -7,14 +7,6 @@
 
 namespace gr::correntropy::dsp {
 
-/// A model that acquisition offers to the tracker.
-template <class T>
-struct finding {
-    model<T> fitted;
-    float eye = 0;        // less what fitting gains on its own window
-    bool certain = false; // no impostor could have shown this eye
-};
-
 /// Decides which stored windows to fit, from which starts, and whether to believe the result.
 ///
 /// Its work is rationed by the symbol, so noise can't overrun a live stream, and nothing depends
@@ -22,9 +14,13 @@ struct finding {
 template <class T>
 class acquisition {
 public:
-    acquisition(const array_ops<T>& ops, const alphabet<T>& symbols, const tap_layout& layout);
+    acquisition(const array_ops<T>& ops, window_fit<T>& fit, const alphabet<T>& symbols,
+                const tap_layout& layout);
 
-    int longest_window() const { return d_longest; }
+    /// Dense constellations need more symbols to open their eye.
+    static int longest_window(const alphabet<T>& symbols) {
+        return symbols.points.spacing() < 0.25F ? 8192 : 4096;
+    }
 
     /// What is known when a search runs.
     struct situation {
@@ -38,13 +34,6 @@ public:
 
     /// Call once a block. The result lasts until the next call.
     const finding<T>* search(const history<T>& input, const situation& now);
-
-    /// Fits to `count` known symbols from `first` on. Null if they are not there.
-    const finding<T>* train(const history<T>& input, symbol_index first, const T* known, int count,
-                            const model<T>* previous);
-
-    /// The error power left by matching known symbols to the input with no equalizer.
-    float mismatch(const history<T>& input, symbol_index first, const T* known, int count);
 
     /// Starts the ladder of window lengths again from its foot.
     void restart();
@@ -82,8 +71,7 @@ private:
     const array_ops<T>& d_ops;
     const alphabet<T>& d_symbols;
     tap_layout d_layout;
-    int d_longest;
-    window_fit<T> d_fit;
+    window_fit<T>& d_fit;
     finding<T> d_best;
 
     float d_plain_eye = 0;

@@ -23,6 +23,8 @@ struct alphabet {
     float noise_eye;    // the best eye that Gaussian noise shows at any gain
     float impostor_eye; // the same for any non-signal: uniform noise or a spinning constellation
 
+    bool fills_plane() const { return is_complex<T> && impropriety <= 0.25F; }
+
     /// Kernel widths for outputs whose quiet error power is `noise`.
     kernel_widths widths(float noise) const {
         return {power(points.spacing() / 2), (is_complex<T> ? 14.0F : 24.0F) * noise, 3 * noise};

@@ -9,9 +9,6 @@
 
 namespace gr::correntropy::dsp {
 
-/// Outputs that are equalized at once: a block, and enough after it to judge the block's last.
-inline constexpr int block_outputs = block_symbols + 32;
-
 /// One block's signals. `y` and `turn` may be indexed a tap span beyond both ends.
 template <class T>
 struct block_signals {

@@ -13,6 +13,9 @@ using symbol_index = std::int64_t;
 /// Symbols that share one set of taps, and the pace of every decision.
 inline constexpr int block_symbols = 64;
 
+/// Outputs that are equalized at once: a block, and enough after it to judge the block's last.
+inline constexpr int block_outputs = block_symbols + 32;
+
 /// All that turns input into unit-power symbols:
 ///
 ///     y(k) = ((taps * (x - dc) scale)(k + slide) + bias) exp(-j (phase + frequency (k - epoch)))
@@ -35,6 +38,14 @@ struct model {
     explicit model(const tap_layout& layout) : taps(layout.size()) { taps.set(layout.slot(0), 1); }
 
     double phase_at(symbol_index k) const { return phase + frequency * double(k - epoch); }
+};
+
+/// A model that is offered to the tracker.
+template <class T>
+struct finding {
+    model<T> fitted;
+    float eye = 0;        // less what fitting gains on its own window
+    bool certain = false; // no impostor could have shown this eye
 };
 
 } // namespace gr::correntropy::dsp

@@ -4,8 +4,6 @@
 namespace gr::correntropy::dsp {
 namespace {
 
-// A long preamble is fitted in instalments, so that its first symbols are still in the queue.
-constexpr int training_instalment = 320;
 // Up to this many symbols after a loss, a like channel is taken to be the same transmission.
 constexpr int short_gap = 2048;
 // A locked eye below this may be a false minimum, so acquisition keeps an eye out.
@@ -16,8 +14,12 @@ constexpr float beyond_doubt = 0.85F;
 template <class T>
 receiver<T>::receiver(const array_ops<T>& ops, const receiver_settings<T>& settings)
     : d_ops(ops), d_settings(settings), d_delay(delay(settings.layout)),
-      d_acquisition(ops, settings.symbols, settings.layout),
-      d_input(ops, settings.layout.sps, d_acquisition.longest_window() + 3 * settings.layout.span),
+      d_fit(ops, settings.symbols, settings.layout,
+            acquisition<T>::longest_window(settings.symbols)),
+      d_acquisition(ops, d_fit, settings.symbols, settings.layout),
+      d_trainer(d_fit, settings.symbols, settings.layout, settings.training),
+      d_input(ops, settings.layout.sps,
+              acquisition<T>::longest_window(settings.symbols) + 3 * settings.layout.span),
       d_tracker(ops, settings.symbols, settings.layout),
       d_monitor(settings.symbols.noise_eye, settings.symbols.impostor_eye),
       d_pass(ops, settings.symbols, settings.layout.sps), d_queue(d_delay), d_held(settings.layout),
@@ -49,9 +51,7 @@ void receiver<T>::next_block() {
     }
     track();
     train();
-    const bool in_training =
-        !d_training_starts.empty() && d_training_starts.front() < d_input.head();
-    if (!in_training) {
+    if (!d_trainer.busy(d_input.head())) {
         search();
     }
     pass_uncovered();
@@ -88,39 +88,40 @@ template <class T>
 void receiver<T>::track() {
     while (d_tracking && d_tracker.has_input(d_input)) {
         const symbol_index first = d_tracker.position();
-        const symbol_index end = first + block_symbols;
         // Fixed taps with no signal in sight are a plain filter.
-        const bool blind = taps_fixed() && (!d_monitor.seen_signal() || d_monitor.lost());
+        const bool plain = taps_fixed() && !d_monitor.seen_signal();
         const auto block = d_tracker.step(
             d_input,
-            {d_monitor.least_teaching_eye(), !taps_fixed(), d_settings.remove_impulses && !blind},
+            {d_monitor.least_teaching_eye(), !taps_fixed(), d_settings.remove_impulses && !plain},
             d_queue.values(first), d_queue.reliability(first));
         const bool good = block.eye >= d_monitor.least_eye();
-        d_monitor.observe(block.eye, block.idle, end);
-        if (!d_monitor.seen_signal() && end < d_expected) {
+        d_monitor.observe(block.eye, block.idle, d_tracker.position());
+        if (!d_monitor.seen_signal() && d_tracker.position() < d_expected) {
             d_monitor.wait();
         }
-        if (!d_in_use && good) {
-            // The signal began in this block or in the one before.
-            d_in_use = true;
-            d_onset = d_monitor.locked() ? std::max(d_onset, first + block_symbols / 2) : d_onset;
-            d_queue.mark(std::max({first - block_symbols, d_settled, oldest()}), first,
-                         d_monitor.locked() ? origin::locked : origin::followed);
-        }
-        if (d_in_use) {
-            const bool locked = d_monitor.locked() && !d_monitor.lost();
-            d_queue.mark(first, end, locked ? origin::locked : origin::followed);
+        if (d_in_use || good) {
+            use_outputs(first);
         }
         if (good && !block.idle) {
             record(block);
-        }
-        if (d_monitor.lost() && d_monitor.locked()) {
-            ++d_readings.losses;
         }
         if (d_monitor.lost()) {
             lose();
         }
     }
+}
+
+/// Lets the tracker's outputs from `first` on out of the queue, in place of the plain input.
+template <class T>
+void receiver<T>::use_outputs(symbol_index first) {
+    const bool locked = d_monitor.locked() && !d_monitor.lost();
+    if (!d_in_use) {
+        // The signal began in this block or in the one before.
+        d_in_use = true;
+        d_onset = locked ? std::max(d_onset, first + block_symbols / 2) : d_onset;
+        first = std::max({first - block_symbols, d_settled, oldest()});
+    }
+    d_queue.mark(first, d_tracker.position(), locked ? origin::locked : origin::followed);
 }
 
 template <class T>
@@ -150,6 +151,7 @@ void receiver<T>::record(const typename tracker<T>::report& block) {
 
 template <class T>
 void receiver<T>::lose() {
+    d_readings.losses += int(d_monitor.locked());
     const symbol_index last_good = d_monitor.last_good();
     if (d_monitor.seen_signal() && d_monitor.certain()) {
         d_onset = std::max(d_onset, last_good);
@@ -191,80 +193,40 @@ void receiver<T>::search() {
         return;
     }
     if (taps_fixed()) {
-        finding<T> turned{best_model(), found->eye, found->certain};
-        const planar<T> taps = turned.fitted.taps.view();
-        const T overlap = d_ops.dot(taps, found->fitted.taps.view(), d_settings.layout.size());
-        turned.fitted.epoch = found->fitted.epoch;
-        turned.fitted.phase = is_complex<T> ? found->fitted.phase + std::arg(overlap) : 0;
-        turned.fitted.frequency = found->fitted.frequency;
-        turned.fitted.noise = found->fitted.noise;
-        follow(turned, d_settled, true);
+        follow(carrier_only(*found), d_settled, true);
     } else {
         follow(*found, locked ? oldest() : d_settled, false);
     }
 }
 
+/// The present taps, with the carrier that was found for them.
 template <class T>
-void receiver<T>::expect_training(std::int64_t sample) {
-    const symbol_index start = d_input.head() + sample / d_settings.layout.sps;
-    if (d_training_starts.empty() || start > d_training_starts.back()) {
-        d_training_starts.push_back(start);
-    }
+finding<T> receiver<T>::carrier_only(const finding<T>& found) const {
+    finding<T> turned{best_model(), found.eye, found.certain};
+    const T overlap =
+        d_ops.dot(turned.fitted.taps.view(), found.fitted.taps.view(), d_settings.layout.size());
+    turned.fitted.epoch = found.fitted.epoch;
+    turned.fitted.phase = is_complex<T> ? found.fitted.phase + std::arg(overlap) : 0;
+    turned.fitted.frequency = found.fitted.frequency;
+    turned.fitted.noise = found.fitted.noise;
+    return turned;
 }
 
 template <class T>
-bool receiver<T>::drop_echoes_of_first_start() {
-    // A correlator also tags the echoes of a preamble, and the sides of its peak.
-    const int length = int(d_settings.training.size());
-    const int count = std::min(length, block_outputs);
-    const int near = std::min(length / 2, 8);
-    if (d_training_starts.front() + near + count + d_settings.layout.lead() > d_input.head()) {
-        return false;
-    }
-    const auto mismatch = [&](symbol_index start) {
-        return d_acquisition.mismatch(d_input, start, d_settings.training.data(), count);
-    };
-    while (d_training_done == 0 && d_training_starts.size() > 1 &&
-           d_training_starts[1] <= d_training_starts[0] + near) {
-        const bool later_is_better =
-            mismatch(d_training_starts[1]) < mismatch(d_training_starts[0]);
-        d_training_starts.erase(d_training_starts.begin() + (later_is_better ? 0 : 1));
-        if (later_is_better) {
-            return drop_echoes_of_first_start();
-        }
-    }
-    return true;
+void receiver<T>::expect_training(std::int64_t sample) {
+    d_trainer.expect(d_input.head() + sample / d_settings.layout.sps);
 }
 
 template <class T>
 void receiver<T>::train() {
-    while (!d_training_starts.empty() && drop_echoes_of_first_start()) {
-        const symbol_index start = d_training_starts.front();
-        const int length = int(d_settings.training.size());
-        const int wanted = std::min(length, std::max(training_instalment, 2 * d_training_done));
-        // The tracker must also have finished with the symbols before the start.
-        if (start + std::max(wanted, block_outputs) + d_settings.layout.lead() > d_input.head()) {
-            return;
-        }
-        const int count = std::min(wanted, d_acquisition.longest_window() - 2 * block_symbols);
-        const int skipped = wanted - count;
-        const finding<T>* found =
-            d_settings.frozen
-                ? nullptr
-                : d_acquisition.train(d_input, start + skipped, &d_settings.training[skipped],
-                                      count, d_has_held ? &d_held : nullptr);
-        // A false start matches nothing, and the next one gets its turn.
-        d_training_done = found != nullptr && wanted < length ? wanted : 0;
-        if (d_training_done == 0) {
-            d_training_starts.pop_front();
-        }
-        if (found != nullptr) {
-            d_trained = true;
-            d_held = found->fitted;
-            d_has_held = true;
-            d_onset = std::max(d_onset, start);
-            follow(*found, start, true);
-        }
+    if (d_settings.frozen) {
+        d_trainer.skip(d_input.head());
+    }
+    while (const auto lesson = d_trainer.next(d_input, d_has_held ? &d_held : nullptr)) {
+        d_trained = d_has_held = true;
+        d_held = lesson->found.fitted;
+        d_onset = std::max(d_onset, lesson->start);
+        follow(lesson->found, lesson->start, true);
     }
 }
 

@@ -6,9 +6,7 @@
 #include "dsp/auto/output_queue.h"
 #include "dsp/auto/pass_through.h"
 #include "dsp/auto/tracker.h"
-
-#include <deque>
-#include <optional>
+#include "dsp/auto/trainer.h"
 
 namespace gr::correntropy::dsp {
 
@@ -71,9 +69,11 @@ private:
     void next_block();
     void track();
     void record(const typename tracker<T>::report& block);
+    void use_outputs(symbol_index first);
     void lose();
     void search();
-    bool drop_echoes_of_first_start();
+    finding<T> carrier_only(const finding<T>& found) const;
+
     void train();
     void follow(const finding<T>& found, symbol_index first, bool from_start);
     void pass_uncovered();
@@ -81,7 +81,9 @@ private:
     const array_ops<T>& d_ops;
     const receiver_settings<T>& d_settings;
     int d_delay;
+    window_fit<T> d_fit;
     acquisition<T> d_acquisition;
+    trainer<T> d_trainer;
     history<T> d_input;
     tracker<T> d_tracker;
     lock_monitor d_monitor;
@@ -100,9 +102,6 @@ private:
     symbol_index d_last_signal = std::numeric_limits<int>::min(); // the end of the last good block
     std::int64_t d_good_blocks = 0;                               // that the readings average
     std::int64_t d_followed_blocks = 0; // good ones since this model began, without a lock
-
-    std::deque<symbol_index> d_training_starts;
-    int d_training_done = 0; // symbols of the first start that have been used
 
     std::vector<T> d_block;
 };

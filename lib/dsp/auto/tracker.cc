@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/auto/tracker.h"
 
-#include "dsp/auto/idle.h"
+#include "dsp/auto/data_checks.h"
 
 #include <tuple>
 

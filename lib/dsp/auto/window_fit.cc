@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/auto/window_fit.h"
 
-#include "dsp/auto/idle.h"
+#include "dsp/auto/data_checks.h"
+#include "dsp/auto/level.h"
 
 namespace gr::correntropy::dsp {
 namespace {
@@ -200,7 +201,7 @@ float window_fit<T>::open_eye(int steps) {
                                  ceiling * size / float(d_count) + least_power, d_errors.view());
         const float gain = 1 / std::sqrt(mean_power);
         scale_output(gain);
-        if (d_symbols.impropriety > 0.25F) {
+        if (is_complex<T> && !d_symbols.fills_plane()) {
             kurtosis -= pull_onto_line(gain, done == 0);
         }
         if (done == steps || std::abs(last_kurtosis - kurtosis) < 5e-4F) {
@@ -395,72 +396,22 @@ void window_fit<T>::keep_rotation_of(const model<T>& other) {
 }
 
 template <class T>
-bool window_fit<T>::matches_delayed(planar<T> a, planar<T> b, int count, int lags,
-                                    float share) const {
-    const float energy = std::real(d_ops.dot(a, a, count)) / float(count);
-    for (int lag = 1; lag <= std::min(lags, count / 3); ++lag) {
-        if (power(d_ops.dot(a, b + lag, count - lag)) >
-            power(share * energy * float(count - lag))) {
-            return true;
-        }
-    }
-    return false;
-}
-
-template <class T>
 bool window_fit<T>::ends_periodic() {
     const int count = std::min(d_count, 96);
     d_effort += pass_overhead;
     const planar<T> end = d_filtered.view() + (d_count - count);
-    return matches_delayed(end, end, count, 16, 0.93F);
-}
-
-template <class T>
-bool window_fit<T>::repeats(int count) {
-    const planar<T> symbols = d_decisions.view();
-    // A pattern longer than this has too many different outputs to be fitted by chance.
-    // Data may well be correlated over the first few symbols.
-    if (matches_delayed(symbols, symbols + 3, count - 3, std::clamp(3 * d_moving, 16, 64),
-                        count < 512 ? 0.5F : 0.7F)) {
-        return true;
-    }
-    // A real signal fills the plane if a delayed copy is put on the other axis.
-    if (is_complex<T> && d_symbols.impropriety < 0.25F) {
-        for (int k = 0; k < count; ++k) {
-            d_errors.set(k, conjugate(symbols[k]));
-        }
-        return matches_delayed(symbols, d_errors.view(), count, d_layout.span, 0.38F);
-    }
-    return false;
-}
-
-/// Of the decisions, in bits a symbol.
-template <class T>
-float window_fit<T>::entropy(int count) {
-    const planar<T> symbols = d_decisions.view();
-    d_sorted.clear();
-    for (int k = 0; k < count; ++k) {
-        d_sorted.emplace_back(std::real(symbols[k]), std::imag(symbols[k]));
-    }
-    std::sort(d_sorted.begin(), d_sorted.end());
-    float bits = 0;
-    for (auto same = d_sorted.begin(); same != d_sorted.end();) {
-        const auto next = std::upper_bound(same, d_sorted.end(), *same);
-        const float share = float(next - same) / float(count);
-        bits -= share * std::log2(share);
-        same = next;
-    }
-    return bits;
+    return matches_delayed(d_ops, end, end, count, 16, 0.93F);
 }
 
 template <class T>
 bool window_fit<T>::carries_data() {
     const int count = std::min(d_count, 1024);
     d_effort += 4 * count;
-    // Half of the points, used evenly, fall one bit short.
-    const float most = std::log2(std::min(float(d_symbols.points.points().size()), count / 2.0F));
-    return !idling(d_ops, d_symbols, d_output.view(), count, d_errors.view()) && !repeats(count) &&
-           entropy(count) > most - 0.65F;
+    // A pattern longer than this has too many different outputs to be fitted by chance.
+    const int period = std::clamp(3 * d_moving, 16, 64);
+    return !idling(d_ops, d_symbols, d_output.view(), count, d_errors.view()) &&
+           !repeats(d_ops, d_symbols, d_decisions.view(), count, period, d_errors.view()) &&
+           !uses_few_points(d_symbols, d_decisions.view(), count);
 }
 
 template class window_fit<float>;

@@ -74,9 +74,6 @@ private:
     void rotate_towards(T wanted);
     void correlate_input(planar<T> with);
     void remodulate();
-    bool matches_delayed(planar<T> a, planar<T> b, int count, int lags, float share) const;
-    bool repeats(int count);
-    float entropy(int count);
     int strongest_path();
 
     const array_ops<T>& d_ops;
@@ -100,7 +97,6 @@ private:
     std::vector<planar_buffer<float>> d_zeroed;
     planar_buffer<T> d_filtered, d_turn, d_output, d_decisions, d_errors, d_gradient, d_direction;
     planar_buffer<float> d_doubt, d_weights, d_tap_power;
-    std::vector<std::pair<float, float>> d_sorted;
 };
 
 } // namespace gr::correntropy::dsp

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/auto/window_fit.h"
+
+#include <deque>
+#include <optional>
+
+namespace gr::correntropy::dsp {
+
+/// Fits models to the training sequence wherever a start has been marked.
+template <class T>
+class trainer {
+public:
+    /// A model, and the symbol that it applies from.
+    struct lesson {
+        finding<T> found;
+        symbol_index start;
+    };
+
+    /// `sequence` is moved and scaled like the alphabet's points.
+    trainer(window_fit<T>& fit, const alphabet<T>& symbols, const tap_layout& layout,
+            const std::vector<T>& sequence);
+
+    /// Starts come in order; a repeated one counts once.
+    void expect(symbol_index start);
+    /// Whether a sequence has begun to arrive and is not yet used.
+    bool busy(symbol_index head) const { return !d_starts.empty() && d_starts.front() < head; }
+    /// Drops the starts before `head`, unused.
+    void skip(symbol_index head);
+
+    /// The next model that the input so far can give. `previous` has taps worth trying, or is null.
+    std::optional<lesson> next(const history<T>& input, const model<T>* previous);
+
+private:
+    bool has_arrived(const history<T>& input, symbol_index end) const {
+        return end + d_layout.lead() <= input.head();
+    }
+    float mismatch(const history<T>& input, symbol_index start, int count);
+    bool drop_echoes(const history<T>& input);
+    std::optional<finding<T>> fit(const history<T>& input, symbol_index start, int first, int last,
+                                  const model<T>* previous);
+
+    window_fit<T>& d_fit;
+    const alphabet<T>& d_symbols;
+    tap_layout d_layout;
+    const std::vector<T>& d_sequence;
+    std::deque<symbol_index> d_starts;
+    int d_done = 0; // symbols after the first start that have been used
+};
+
+} // namespace gr::correntropy::dsp
