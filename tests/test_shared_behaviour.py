@@ -116,8 +116,9 @@ def test_bad_samples_are_erased_and_counted(subject, bad):
     assert np.all(abs(np.asarray(ours.process(*inputs))) < 100)
     assert ours.erased_samples() == 62 * len(inputs)
     if subject in ADAPTIVE:
-        assert ours.restarts() == 0
         assert_taps_near(ours, before)
+    if subject.rule_name:
+        assert ours.restarts() == 0
 
 
 @each(RULE_BLOCKS)

@@ -32,12 +32,14 @@ struct exp2_factors {
         const vec shifted = power + splat(integer_shifter);
         const vec f = power - (shifted - splat(integer_shifter));
         first = mul_add(f + splat(0.798861171F), f, splat(13.094677F));
-        second = mul_add(mul_add(f, splat(0.00957010382F), splat(0.0482726912F)), f, splat(0.076366852F));
+        second = mul_add(mul_add(f, splat(0.00957010382F), splat(0.0482726912F)), f,
+                         splat(0.076366852F));
         whole = hn::ShiftLeft<23>(hn::BitCast(hn::RebindToSigned<float_tag>(), shifted));
     }
 
     HWY_INLINE vec times_whole(vec value) const {
-        return hn::BitCast(float_tag(), hn::BitCast(hn::RebindToSigned<float_tag>(), value) + whole);
+        return hn::BitCast(float_tag(),
+                           hn::BitCast(hn::RebindToSigned<float_tag>(), value) + whole);
     }
 };
 
@@ -54,7 +56,8 @@ HWY_INLINE vec exp2(vec power) { return exp2_in_range(hn::Max(power, splat(lowes
 template <class Pack>
 HWY_INLINE Pack times_exp2(Pack value, vec power) {
     const exp2_factors parts(power);
-    return keep(power > splat(lowest_power), value * parts.times_whole(splat(1.0F)) * parts.first * parts.second);
+    return keep(power > splat(lowest_power),
+                value * parts.times_whole(splat(1.0F)) * parts.first * parts.second);
 }
 
 /// The factor that makes exp2(factor * |z|^2) a Gaussian kernel of this width.
