@@ -236,3 +236,24 @@ def test_decisions_are_fed_back_while_frozen():
     ours.set_feedback([-0.9, 0.5])
     np.testing.assert_allclose(ours.process(x), sent, atol=1e-5)
     np.testing.assert_allclose(ours.feedback(), [-0.9, 0.5])
+
+
+@pytest.mark.parametrize(("name", "step_size"), [("lms", 0.01), ("nlms", 0.01), ("cma", 0.005)])
+def test_stock_taps_and_steps_convert_as_the_manual_says(name, step_size):
+    points = digital.constellation_8psk()
+    x = link("cc", 300, points)[1]
+    first_taps = np.array([0.02j, 0.1, 1, -0.05, 0.03])
+    ours = correntropy.equalizer_cc(points, rule(name, step_size=step_size), 5)
+    extra = [1] if name == "cma" else []
+    algorithm = getattr(digital, f"adaptive_algorithm_{name}")(points.base(), 0.01, *extra)
+    stock = digital.linear_equalizer(5, 1, algorithm.base())
+    stock.set_taps(first_taps[::-1].tolist())
+    theirs = np.array(stream(stock, [x]).data())
+    # Stock adapts while its delay line fills, so ours starts from where that has led.
+    early = digital.linear_equalizer(5, 1, algorithm.base())
+    early.set_taps(first_taps[::-1].tolist())
+    stream(early, [x[:10]])
+    ours.process(x[:10])
+    ours.set_taps(early.taps()[::-1])
+    np.testing.assert_allclose(ours.process(x[10:]), theirs[10:], atol=1e-4)
+    np.testing.assert_allclose(ours.taps(), stock.taps()[::-1], atol=1e-4)
