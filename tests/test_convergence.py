@@ -148,7 +148,7 @@ def test_rls_survives_narrowband_input_and_silence(kind, name, forgetting):
 
 @pytest.mark.parametrize("name", ["rls", "mccc_vc_rls"])
 def test_rls_does_not_drift_in_a_long_run(name):
-    """Five million samples at this forgetting are as many memory spans as 5e8 at the default."""
+    """At this forgetting the run is as many memory spans long as 1e8 samples at the default."""
     taps, x, d = system("cc", 250_000, 4)
     ours = correntropy.adaptive_filter_cc(4, rule(name, forgetting=0.9))
     for _ in range(10):

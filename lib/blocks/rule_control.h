@@ -18,7 +18,8 @@ public:
 protected:
     rule_controlled(const dsp::filter_settings<T>& settings, const correntropy::rule& rule)
         : controlled<Interface, dsp::filter_kernel<T>>(settings, rule),
-          d_slice(std::clamp(slice_work / settings.num_taps, 256, 8192)) {}
+          d_slice(
+              std::clamp(slice_work / (settings.num_taps + settings.feedback_taps), 256, 8192)) {}
 
     /// How many outputs to make before letting a setter in.
     std::size_t slice() const { return d_slice; }

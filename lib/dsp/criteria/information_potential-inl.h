@@ -58,7 +58,7 @@ public:
     kernel_reading<T> reading() const { return {std::nullopt, d_width}; }
 
 private:
-    static constexpr std::size_t few_points = std::size_t(2) * lanes;
+    static constexpr std::size_t few_points = std::size_t(2) * max_lanes;
 
     static HWY_INLINE complex_vec combine(level_sums re, level_sums im) {
         return {re.pull * im.weight, im.pull * re.weight};

@@ -9,7 +9,8 @@ nearby_points<T>::nearby_points(const std::vector<T>& points, float reach) {
     for (const T point : points) {
         d_half_extent = std::max(d_half_extent, std::abs(point) + reach);
     }
-    d_side = int(std::min(std::ceil(8 * d_half_extent / reach), most_cells_a_side));
+    const bool few = points.size() <= std::size_t(2) * max_lanes;
+    d_side = few ? 1 : int(std::min(std::ceil(8 * d_half_extent / reach), most_cells_a_side));
     d_cells_per_unit = float(d_side) / (2 * d_half_extent);
 
     const auto distance_to = [this](int cell, float coordinate) {

@@ -20,6 +20,10 @@ public:
     nearby_points(const std::vector<T>& points, float reach);
 
     list around(T value) const {
+        // With one cell, the caller's loads need not wait for the value.
+        if (d_side == 1) {
+            return {d_points.view(), d_counts[0]};
+        }
         const int cell = cell_of(std::imag(value)) * d_side + cell_of(std::real(value));
         return {d_points.view() + d_starts[cell], d_counts[cell]};
     }

@@ -278,6 +278,10 @@ std::vector<T> filter_kernel<T>::section(int first, int count) const {
 template <class T>
 void filter_kernel<T>::set_section(int first, const std::vector<T>& taps) {
     hand_over(nullptr);
+    // An overflow that no output has shown yet would cost the new taps at the next symbol.
+    if (!std::isfinite(d_ops->energy(d_frame.weights.view(), d_frame.taps()))) {
+        restart(d_next_symbol);
+    }
     const int count = int(taps.size());
     for (int i = 0; i < count; ++i) {
         d_frame.weights.set(first + count - 1 - i, taps[i]);
