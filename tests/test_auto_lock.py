@@ -262,3 +262,17 @@ def test_locked_follows_the_output_not_the_input():
     _, locked = lock_trace(block, x)
     expected = (block.delay() + np.array([0, 3200])) / 64
     assert abs(np.flatnonzero(np.diff(locked)) + 1 - expected).max() <= 2
+
+
+@pytest.mark.parametrize("constellation", ["qpsk", "16qam"])
+@pytest.mark.parametrize("trouble", ["phase noise", "sweep", "fading"])
+def test_keeps_up_with_a_moving_carrier_or_channel(constellation, trouble):
+    link = simulate_link(constellation, 40_000, channel=[1], snr_db=35, seed=9)
+    time = np.arange(40_000)
+    walk = np.cumsum(np.random.default_rng(9).normal(scale=0.005, size=len(time)))
+    x = {
+        "phase noise": link.received * np.exp(1j * walk),
+        "sweep": link.received * np.exp(1e-7j * np.pi * time**2),
+        "fading": link.received + 0.4 * np.exp(2j * np.pi * time / 10_000) * np.roll(link.sent, 1),
+    }[trouble]
+    assert link.score(auto(constellation).process(x), 2000).mer > 27

@@ -44,6 +44,9 @@ void tap_stepper<T>::watch(planar<T> symbols) {
 template <class T>
 void tap_stepper<T>::collect(const std::vector<planar_buffer<T>>& rows, symbol_index position,
                              const model<T>& fitted) {
+    // Large steps mean that the channel is moving, and its covariance with it.
+    const bool moving = d_step > 2 * fresh_step;
+    d_rest = moving ? 0 : d_rest;
     if (d_rest > 0) {
         --d_rest;
         return;
@@ -57,7 +60,8 @@ void tap_stepper<T>::collect(const std::vector<planar_buffer<T>>& rows, symbol_i
     d_sample_end = position + block_symbols;
 
     const int whitened = std::min(d_layout.num_taps, whitener<T>::most_taps);
-    if (d_sampled < std::min(8 * whitened << std::min(d_measurements, 2), longest_sample)) {
+    if (d_sampled <
+        std::min(8 * whitened << (moving ? 0 : std::min(d_measurements, 2)), longest_sample)) {
         return;
     }
     const planar<T> first = d_sample.front().view();

@@ -23,7 +23,7 @@ template <class T>
 tracker<T>::tracker(const array_ops<T>& ops, const alphabet<T>& symbols, const tap_layout& layout)
     : d_ops(ops), d_symbols(symbols), d_layout(layout), d_margin(layout.stride),
       d_row_length(block_outputs + layout.span - 1), d_remover(ops, symbols, layout),
-      d_baseline(ops), d_stepper(ops, layout), d_model(layout),
+      d_baseline(ops), d_flutter(ops), d_stepper(ops, layout), d_model(layout),
       d_rows(layout.sps, planar_buffer<T>(d_row_length + layout.stride)), d_filtered(block_outputs),
       d_turn(block_outputs + 3 * d_margin), d_output(block_outputs + 3 * d_margin),
       d_decisions(block_outputs), d_errors(block_symbols), d_distances(block_outputs),
@@ -39,6 +39,7 @@ void tracker<T>::start(const model<T>& fitted, symbol_index position) {
     d_primed = false;
     d_remover.clear();
     d_baseline.clear();
+    d_flutter.clear();
     d_stepper.start(fitted);
     d_input_power = 1;
     d_input_peak = std::max(is_complex<T> ? 3.5F : 5.0F, 1.5F * power(d_symbols.points.peak()));
@@ -106,17 +107,31 @@ residual_sums<T> tracker<T>::judge(float least_width, int count) {
     return d_ops.weigh(y(), d_decisions.view(), nullptr, count, widths, d_weights.view().re);
 }
 
+/// Hands `kind` the errors times conj(`against`). True if it then has a correction.
 template <class T>
-void tracker<T>::restore_baseline() {
-    if (!d_baseline.wants_block()) {
-        return;
+bool tracker<T>::measure_wander(wander<T>& kind, planar<T> against) {
+    if (!kind.wants_block()) {
+        return false;
     }
-    constexpr int count = block_symbols + baseline<T>::reach;
+    constexpr int count = block_symbols + wander<T>::reach;
     judge(power(d_symbols.points.spacing() / 2), count);
-    d_ops.errors(y(), d_decisions.view(), d_weights.view().re, 0, turn(), count,
-                 d_baseline.errors());
-    if (d_baseline.correct(d_filtered.view(), block_outputs)) {
-        d_ops.multiply(d_filtered.view(), turn(), y(), block_outputs);
+    d_ops.errors(y(), d_decisions.view(), d_weights.view().re, 0, against, count, kind.errors());
+    return kind.estimate();
+}
+
+template <class T>
+void tracker<T>::follow_wander() {
+    const planar<T> filtered = d_filtered.view();
+    const auto add = [&](planar<T> correction) {
+        d_ops.combine(1, filtered, 1, correction, filtered, block_outputs);
+        d_ops.multiply(filtered, turn(), y(), block_outputs);
+    };
+    if (measure_wander(d_baseline, turn())) {
+        add(d_baseline.correction());
+    }
+    if (measure_wander(d_flutter, d_decisions.view())) {
+        d_ops.multiply(d_flutter.correction(), filtered, d_flutter.correction(), block_outputs);
+        add(d_flutter.correction());
     }
 }
 
@@ -181,11 +196,12 @@ template <class T>
 void tracker<T>::adapt(const residual_sums<T>& sums) {
     const T error = d_ops.errors(y(), d_decisions.view(), d_weights.view().re, sums.gain_error(),
                                  turn(), block_symbols, d_errors.view());
-    d_model.bias += level_gain * (error / (sums.weight + 4) + d_baseline.take_mean());
+    d_model.bias += level_gain * (error / (sums.weight + 4) + d_baseline.typical());
     d_model.experience = std::min(d_model.experience + block_symbols, 1 << 20);
     d_stepper.watch(d_decisions.view());
     d_stepper.step(d_rows, d_errors.view(), sums.error_power, d_position, d_model);
-    const float gain_error = std::real(sums.along) / (sums.symbol_power + 4);
+    const float gain_error =
+        std::real(sums.along) / (sums.symbol_power + 4) + std::real(d_flutter.typical());
     const float gain = 1 + level_gain * std::clamp(gain_error, -0.5F, 0.5F);
     const planar<T> taps = d_model.taps.view();
     d_ops.combine(gain, taps, 0, taps, taps, d_layout.size());
@@ -223,7 +239,7 @@ auto tracker<T>::step(const history<T>& input, const settings& now, T* out, floa
     turn_outputs();
     follow_carrier();
     if (now.adapt) {
-        restore_baseline();
+        follow_wander();
     }
     residual_sums<T> sums = judge();
     rescale_noise();
@@ -251,6 +267,7 @@ auto tracker<T>::step(const history<T>& input, const settings& now, T* out, floa
     }
     if (idle || eye < d_symbols.noise_eye) {
         d_baseline.forget();
+        d_flutter.forget();
     }
 
     d_remover.rate(reliability);

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/auto/baseline.h"
 #include "dsp/auto/history.h"
 #include "dsp/auto/impulse_remover.h"
 #include "dsp/auto/tap_stepper.h"
+#include "dsp/auto/wander.h"
 
 #include <optional>
 
@@ -51,7 +51,8 @@ private:
     void equalize();
     void turn_outputs();
     residual_sums<T> judge(float least_width = 0, int count = block_symbols);
-    void restore_baseline();
+    bool measure_wander(wander<T>& kind, planar<T> against);
+    void follow_wander();
     void rescale_noise();
     void follow_carrier();
     void adapt(const residual_sums<T>& sums);
@@ -69,7 +70,8 @@ private:
     int d_margin;
     int d_row_length;
     impulse_remover<T> d_remover;
-    baseline<T> d_baseline;
+    wander<T> d_baseline;
+    wander<T> d_flutter; // of phase and gain
     tap_stepper<T> d_stepper;
     model<T> d_model;
     symbol_index d_position = 0;
