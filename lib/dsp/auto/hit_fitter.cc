@@ -10,6 +10,13 @@ constexpr float new_hit_cost = is_complex<T> ? 1.0F : 1.3F;
 // Small impulses are likelier than large ones, so an impulse's own size counts as misfit too.
 constexpr float size_weight = 0.25F;
 
+/// The scalar twin of the logarithm in array_ops::misfit.
+float rough_log2(float value) {
+    std::int32_t bits = 0;
+    std::memcpy(&bits, &value, sizeof bits);
+    return float(bits) * 0x1p-23F - 127;
+}
+
 } // namespace
 
 template <class T>
@@ -69,7 +76,13 @@ void hit_fitter<T>::prepare(const block_signals<T>& block, bool rank) {
             }
             d_spread = std::max(d_spread, others / (d_ranking[0].first - 1e-20F));
         }
-        one.peak = std::sqrt(power(values[one.strongest[0]]));
+        const T strongest = values[one.strongest[0]];
+        one.peak = std::sqrt(power(strongest));
+        const T inverse = conjugate(strongest) / (power(strongest) + 1e-30F);
+        for (int n = 0; n < d_strong_count; ++n) {
+            one.ratios[n] = values[one.strongest[n]] * inverse;
+        }
+        one.ratios[0] = -one.peak * inverse;
     }
     // A wrong guess must show in the neighbours, and right decisions must be the rule.
     const float contrast = power(d_symbols.points.spacing()) / block.fitted.noise;
@@ -121,9 +134,9 @@ float hit_fitter<T>::gather(const block_signals<T>& block, const float* misfits,
 }
 
 /// Gauss-Jordan steps that swap each unknown amplitude for the symbol at its strongest output.
-/// Those outputs go to `anchored` and leave the rows. False if the impulses can't be told apart.
+/// Those outputs become the origin and leave the rows. False if the impulses can't be told apart.
 template <class T>
-bool hit_fitter<T>::eliminate(symbol_trial<T>& trial, std::array<T, capacity>& anchored) {
+bool hit_fitter<T>::eliminate(symbol_trial<T>& trial) {
     for (int i = 0; i < trial.unknowns; ++i) {
         T* const column = trial.slope[i];
         int pivot = 0;
@@ -137,7 +150,7 @@ bool hit_fitter<T>::eliminate(symbol_trial<T>& trial, std::array<T, capacity>& a
         }
         const T inverse = conjugate(column[pivot]) / greatest;
         const int last = --trial.outputs;
-        anchored[i] = trial.base[pivot];
+        trial.origin[i] = trial.base[pivot];
         trial.base[pivot] = trial.base[last];
         for (int r = 0; r < trial.rows; ++r) {
             column[r] *= inverse;
@@ -155,20 +168,46 @@ bool hit_fitter<T>::eliminate(symbol_trial<T>& trial, std::array<T, capacity>& a
     return true;
 }
 
+/// What gather() and eliminate() give for one impulse, which is the usual case.
+template <class T>
+float hit_fitter<T>::gather_lone(const block_signals<T>& block, const float* misfits,
+                                 const hit<T>& one, symbol_trial<T>& trial) const {
+    const response& shape = response_to(one);
+    float misfit = misfits[anchor(one)];
+    int count = 0;
+    for (int n = 1; n < d_strong_count; ++n) {
+        const int k = first_output(one) + shape.strongest[n];
+        if (k >= 0 && k < block_outputs) {
+            misfit += misfits[k];
+            trial.base[count] = block.y[k];
+            trial.slope[0][count++] = shape.ratios[n];
+        }
+    }
+    trial.origin[0] = block.y[anchor(one)];
+    trial.base[count + 1] = one.removed * block.turn[first_output(one)] * shape.peak;
+    trial.slope[0][count + 1] = shape.ratios[0];
+    trial.unknowns = 1;
+    trial.outputs = count;
+    return misfit;
+}
+
 template <class T>
 int hit_fitter<T>::fit(const block_signals<T>& block, const float* misfits,
                        hit_group<T>& group) const {
     const float sharpness = 1 / (4 * block.fitted.noise);
     const auto size_misfit = [sharpness](T size) {
-        return size == T{} ? 0 : size_weight * std::log2(1 + power(size) * sharpness);
+        return size_weight * rough_log2(1 + power(size) * sharpness);
     };
     symbol_trial<T> trial; // NOLINT(*-member-init)
-    float before = gather(block, misfits, group, trial);
-    const int sizes = trial.outputs; // where the rows of sizes start
-    std::array<T, capacity> anchored{};
-    if (!eliminate(trial, anchored)) {
+    const hit<T>& lead = group.members[0];
+    const bool lone = group.size == 1 && anchor(lead) >= 0 && anchor(lead) < block_outputs &&
+                      response_to(lead).peak > 1e-4F;
+    float before =
+        lone ? gather_lone(block, misfits, lead, trial) : gather(block, misfits, group, trial);
+    if (!lone && !eliminate(trial)) {
         return trial.rows;
     }
+    const int sizes = trial.outputs + group.size; // where the rows of sizes start
 
     // Close the gap that the anchors left. An erased sample's size means nothing.
     std::array<std::array<T, capacity>, capacity> size_slope{};
@@ -189,7 +228,7 @@ int hit_fitter<T>::fit(const block_signals<T>& block, const float* misfits,
     for (int i = 0; i < group.size; ++i, count *= points) {
         choices[i] = d_choices[i].view();
     }
-    trial.origin = anchored;
+
     const trial_result best =
         d_ops.best_symbols(d_symbols.points, trial, choices.data(), count, sharpness, size_weight);
 
@@ -198,7 +237,7 @@ int hit_fitter<T>::fit(const block_signals<T>& block, const float* misfits,
         const hit<T>& one = group.members[i];
         T change{};
         for (int l = 0; l < group.size; ++l) {
-            change += size_slope[i][l] * (choices[l][best.best] - anchored[l]);
+            change += size_slope[i][l] * (choices[l][best.best] - trial.origin[l]);
         }
         const float peak = response_to(one).peak;
         group.change[i] = change * conjugate(block.turn[first_output(one)]) / peak;

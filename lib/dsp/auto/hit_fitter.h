@@ -33,6 +33,7 @@ public:
     struct response {
         planar_buffer<T> values;
         std::array<int, strong_taps> strongest{}; // indices, strongest first
+        std::array<T, strong_taps> ratios{}; // to the strongest: first of -peak, then of the others
         float peak = 0;
     };
 
@@ -62,11 +63,12 @@ public:
 
 private:
     static constexpr int capacity = hit_group<T>::capacity;
-    static constexpr int most_choices = 4096;
 
     float gather(const block_signals<T>& block, const float* misfits, const hit_group<T>& group,
                  symbol_trial<T>& trial) const;
-    static bool eliminate(symbol_trial<T>& trial, std::array<T, capacity>& anchored);
+    static bool eliminate(symbol_trial<T>& trial);
+    float gather_lone(const block_signals<T>& block, const float* misfits, const hit<T>& one,
+                      symbol_trial<T>& trial) const;
 
     const array_ops<T>& d_ops;
     const alphabet<T>& d_symbols;

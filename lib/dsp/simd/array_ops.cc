@@ -298,13 +298,14 @@ class loops final : public array_ops<T> {
         const vec never = splat(1e30F);
         vec best = never;
         vec second = never;
-        vec where = splat(0.0F);
+        const hn::RebindToSigned<float_tag> ints;
+        constexpr int index_bits = most_choices - 1;
         for (int n = 0; n < count; n += lanes) {
             pack<T> symbols[Unknowns];
             for (int i = 0; i < Unknowns; ++i) {
                 symbols[i] = load(choices[i] + n) - splat(trial.origin[i]);
             }
-            vec cost = splat(0.0F);
+            vec cost = splat(1.0F); // keeps it clear of the denormals
             for (int r = 0; r < trial.rows; ++r) {
                 auto value = splat(trial.base[r]);
                 for (int i = 0; i < Unknowns; ++i) {
@@ -315,15 +316,18 @@ class loops final : public array_ops<T> {
                 cost = mul_add(rough_log2(mul_add(size, splat(sharpness), splat(1.0F))),
                                splat(output ? 1.0F : size_weight), cost);
             }
-            cost = select(first_lanes(count - n), cost, never);
-            where = select(cost < best, counting(float(n)), where);
+            // The choice's index rides in the cost's lowest bits, so one minimum finds both.
+            const auto bits = hn::Or(
+                hn::AndNot(hn::Set(ints, index_bits), hn::BitCast(ints, hn::Min(cost, never))),
+                hn::Iota(ints, n));
+            cost = select(first_lanes(count - n), hn::BitCast(float_tag(), bits), never);
             second = hn::Min(second, hn::Max(cost, best));
             best = hn::Min(cost, best);
         }
-        const float lowest = least(best);
-        const float index = least(select(best == splat(lowest), where, never));
-        const mask winner = hn::And(best == splat(lowest), where == splat(index));
-        return {int(index), lowest, least(select(winner, second, best)) - lowest};
+        const vec lowest = hn::MinOfLanes(float_tag(), best);
+        const float cost = hn::GetLane(lowest);
+        return {std::min(hn::GetLane(hn::BitCast(ints, lowest)) & index_bits, count - 1), cost - 1,
+                least(select(best == lowest, second, best)) - cost};
     }
 };
 

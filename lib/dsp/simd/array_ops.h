@@ -61,6 +61,9 @@ struct symbol_trial {
     T slope[max_unknowns][max_rows];
 };
 
+/// The most choices of symbols in one trial; a power of two.
+inline constexpr int most_choices = 4096;
+
 struct trial_result {
     int best;     // index of the best choice of symbols
     float cost;   // its misfit
