@@ -276,3 +276,16 @@ def test_keeps_up_with_a_moving_carrier_or_channel(constellation, trouble):
         "fading": link.received + 0.4 * np.exp(2j * np.pi * time / 10_000) * np.roll(link.sent, 1),
     }[trouble]
     assert link.score(auto(constellation).process(x), 2000).mer > 27
+
+
+@pytest.mark.parametrize(
+    ("constellation", "snr_db"),
+    [("bpsk", 7), ("qpsk", 9), ("4pam", 13), ("16qam", 14), ("64qam", 19)],
+)
+def test_claims_a_lock_in_heavy_noise(constellation, snr_db):
+    for seed in range(5):
+        block = auto(constellation)
+        block.process(
+            simulate_link(constellation, 20_000, channel=[1], snr_db=snr_db, seed=seed).received
+        )
+        assert block.locked()

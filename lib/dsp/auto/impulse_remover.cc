@@ -46,6 +46,11 @@ void impulse_remover<T>::clear() {
 }
 
 template <class T>
+bool impulse_remover<T>::impulsive() const {
+    return d_evidence >= 4 * enough_evidence;
+}
+
+template <class T>
 void impulse_remover<T>::add_blanked(int phase, int at, T removed, bool erased) {
     d_hits.push_back({phase, at, removed, true, erased});
 }
@@ -194,8 +199,7 @@ void impulse_remover<T>::explain_loud(const block_signals<T>& block) {
         const int centre =
             int(std::max_element(misfits() + next, misfits() + next + reach + 1) - misfits());
         // Only a link full of impulses explains a crowded stretch.
-        const bool hopeless =
-            tries > most_tries || (d_evidence < 4 * enough_evidence && crowded(centre));
+        const bool hopeless = tries > most_tries || (!impulsive() && crowded(centre));
         const group best = hopeless ? group() : best_near(block, centre);
         if (best.gain > least_gain && (d_evidence >= enough_evidence || convincing(best))) {
             apply(block, best);
@@ -256,6 +260,8 @@ int impulse_remover<T>::clean(const block_signals<T>& block, bool search) {
         if (!one.final && d_fitter.anchor(one) < settled) {
             one.final = true;
             found += int(finish(block, one));
+            // Where nothing can be rebuilt, size alone has to do.
+            d_evidence += float(search && !d_fitter.can_rebuild() && power(one.removed) > 4);
         }
     }
     return found;
@@ -297,6 +303,18 @@ template <class T>
 void impulse_remover<T>::restore(const block_signals<T>& block) const {
     for (const hit<T>& one : d_hits) {
         d_fitter.add_to_outputs(block, one, one.removed);
+    }
+}
+
+template <class T>
+void impulse_remover<T>::restore_unsolved(const block_signals<T>& block) const {
+    for (const hit<T>& one : d_hits) {
+        const int k = d_fitter.anchor(one);
+        if (!one.solved && k >= 0 && k < block_symbols) {
+            const auto& shape = d_fitter.response_to(one);
+            block.y.set(k, block.y[k] + one.removed * block.turn[d_fitter.first_output(one)] *
+                                            shape.values[shape.strongest[0]]);
+        }
     }
 }
 

@@ -19,6 +19,8 @@ public:
     /// Notes that `removed` was already taken off a sample, `at` symbols into the block.
     void add_blanked(int phase, int at, T removed, bool erased);
 
+    /// Whether the link has lately shown many clear impulses.
+    bool impulsive() const;
     /// Whether too many samples are hit for the rest to vouch for them.
     bool swamped() const {
         return int(d_hits.size()) > (block_outputs + d_layout.span) * d_layout.sps * 3 / 10;
@@ -31,6 +33,8 @@ public:
     void rate(float* reliability) const;
     /// Adds all that was removed back onto `block.y`, which gives the linear output.
     void restore(const block_signals<T>& block) const;
+    /// The same for just the output under each unsolved impulse, whose own value is the best guess.
+    void restore_unsolved(const block_signals<T>& block) const;
     /// Whether an impulse lies so near the block's start that clear() would spoil outputs.
     bool straddles_start() const;
     /// Moves on to the next block.

@@ -14,8 +14,10 @@ constexpr float frequency_gain = 0.2F;
 constexpr float level_gain = 0.3F;
 constexpr float noise_gain = 0.2F;
 
-// Input samples this far above the usual block peak, in power, are impulses.
-constexpr float blanking_ratio = 1.6F;
+// Input samples this far above the usual block peak, in power, are impulses. The lower ratio
+// would harm a link that has none.
+constexpr float blanking_ratio = 2.0F;
+constexpr float eager_blanking_ratio = 1.25F;
 
 } // namespace
 
@@ -49,7 +51,8 @@ void tracker<T>::start(const model<T>& fitted, symbol_index position) {
 /// Scales `count` symbols of input into the rows from index `first`, and shrinks the outliers.
 template <class T>
 void tracker<T>::load(const history<T>& input, int first, int count) {
-    const float limit = blanking_ratio * d_input_peak;
+    const float limit =
+        (d_remover.impulsive() ? eager_blanking_ratio : blanking_ratio) * d_input_peak;
     for (int phase = 0; phase < d_layout.sps; ++phase) {
         const planar<T> raw = input.at(phase, d_position + d_model.slide - d_layout.past + first);
         const planar<T> row = d_rows[phase].view() + first;
@@ -272,6 +275,7 @@ auto tracker<T>::step(const history<T>& input, const settings& now, T* out, floa
 
     d_remover.rate(reliability);
     if (now.remove_impulses) {
+        d_remover.restore_unsolved(block);
         limit_outputs(reliability);
     } else {
         d_remover.restore(block);
