@@ -22,7 +22,8 @@ CHANNEL = (0.15, 0.97, -0.2)
 def received(constellation: str, length: int, sps: int = 1, impulse_rate: float = 0) -> Samples:
     link = simulate_link(constellation, length // sps, channel=CHANNEL, impulse_rate=impulse_rate)
     samples = np.repeat(link.received, sps)
-    return samples + 0.01 * noise("cc" if np.iscomplexobj(samples) else "ff", len(samples))
+    samples += 0.01 * noise("cc" if np.iscomplexobj(samples) else "ff", len(samples))
+    return samples
 
 
 @cache

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,13 @@ from gnuradio import blocks, gr
 from numpy.typing import NDArray
 
 Samples = NDArray[Any]
+
+
+def _repeating(samples: Samples) -> Any:
+    """A file source, because a vector source copies item by item and would take a core."""
+    with tempfile.NamedTemporaryFile() as file:
+        samples.tofile(file.name)
+        return blocks.file_source(samples.itemsize, file.name, True)
 
 
 @dataclass(frozen=True)
@@ -50,8 +58,7 @@ class Timer:
         """Time a block between repeating sources and a null sink, by the wall clock."""
         graph = gr.top_block()
         for port, samples in enumerate(inputs):
-            source = blocks.vector_source_c if np.iscomplexobj(samples) else blocks.vector_source_f
-            graph.connect(source(samples[: 1 << 17], True), (block, port))
+            graph.connect(_repeating(samples[: 1 << 17]), (block, port))
         graph.connect(block, blocks.null_sink(output_size or inputs[0].itemsize))
         count = block.nitems_read if inputs else block.nitems_written
 
