@@ -128,6 +128,9 @@ def main() -> None:
         arguments.json.write_text(json.dumps(figures))
     if arguments.png and not flowgraph.grab().save(str(arguments.png)):
         sys.exit(f"cannot write {arguments.png}")
+    # GNU Radio's Qt sinks read their widgets after Qt has freed them, so teardown can crash.
+    sys.stdout.flush()
+    os._exit(0)
 
 
 if __name__ == "__main__":
