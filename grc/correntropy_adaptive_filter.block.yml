@@ -129,7 +129,7 @@ asserts:
 - ${ width_step is None or width_step >= 0 }
 - ${ window is None or window >= 1 }
 - ${ risk is None or risk >= 0 }
-- ${ forgetting is None or 0 < forgetting <= 1 }
+- ${ forgetting is None or 0.5 <= forgetting <= 1 }
 - ${ 1 <= num_taps <= (512 if rule.endswith('rls') else 4096) }
 - ${ 1 <= update_every <= 1024 }
 - ${ status_interval >= 0 }
