@@ -66,6 +66,19 @@ def test_locks_at_any_timing_phase(constellation, sps):
     assert_locks(gaps, 0.95 if sps == 2 else 0.9)
 
 
+@pytest.mark.parametrize("constellation", ["4pam", "qpsk", "16qam"])
+def test_locks_through_impulses_at_two_samples_a_symbol(constellation):
+    gaps = []
+    for seed in SEEDS:
+        link, x, best = oversampled_link(constellation, 3700, 2, seed / 20, seed)
+        rng = np.random.default_rng(seed)
+        hit = rng.random(len(x)) < 0.015
+        link.hit[:] = hit.reshape(-1, 2).any(axis=1)
+        x += hit * np.sqrt(10) * x.std() * white_noise(rng, len(x), np.iscomplexobj(x))
+        gaps.append(best - link.score(auto(constellation, sps=2).process(x), 1000, 3000).mer)
+    assert_locks(gaps)
+
+
 @pytest.mark.parametrize(
     "model",
     [

@@ -10,6 +10,8 @@ namespace {
 constexpr float least_step = 0.005F;
 constexpr float greatest_step = 0.6F;
 constexpr float fresh_step = 0.12F;
+// Fractionally spaced taps leave acquisition with much still to learn outside the signal's band.
+constexpr float fractional_step = 0.35F;
 
 constexpr int longest_sample = 16 * block_symbols;
 
@@ -70,7 +72,7 @@ void tap_stepper<T>::collect(const std::vector<planar_buffer<T>>& rows, symbol_i
     const float ridge = input_power * (fitted.noise / 4 + 1e-4F);
     d_whitener.prepare(d_sample, 0, d_sampled,
                        {whitened, -fitted.slide * d_layout.sps, ridge, 1 / input_power});
-    d_step = d_measurements == 0 && d_layout.sps > 1 ? 2 * fresh_step : d_step;
+    d_step = d_measurements < 2 && d_layout.sps > 1 ? fractional_step : d_step;
     d_sampled = 0;
     d_measurements = std::min(d_measurements + 1, 5);
     d_rest = 1 << (2 * d_measurements);
@@ -134,7 +136,7 @@ bool tap_stepper<T>::balance(model<T>& fitted) {
     std::swap(fitted.taps, d_direction);
     fitted.slide += way;
     d_until_balance = d_balance_gap = blocks_between;
-    d_step = std::max(d_step, fresh_step);
+    d_step = std::max(d_step, sps > 1 ? fractional_step : fresh_step);
     d_trend.clear();
     d_sampled = 0;
     return true;
