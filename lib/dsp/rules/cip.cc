@@ -87,17 +87,15 @@ std::unique_ptr<adapter<T>> make(const rule& chosen, frame<T>& data, int update_
         int(chosen.number("window")));
 }
 
-adapter_makers makers() { return {make<float>, make<cfloat>}; }
-
 } // namespace
 } // namespace gr::correntropy::dsp::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
+#include "dsp/rules/dispatch-inl.h"
+
 #if HWY_ONCE
 namespace gr::correntropy::dsp {
 namespace {
-
-HWY_EXPORT(makers);
 
 rule complete(const rule& given, const situation& where) {
     const rule sized = given.with_default("window", 20.0);
@@ -112,7 +110,7 @@ const rule_definition& definition() {
           count_parameter("window", "N, the symbols averaged.", 1, 4096)}},
         guide::points,
         complete,
-        [] { return HWY_DYNAMIC_DISPATCH(makers)(); }};
+        makers_in_use};
     return defined;
 }
 

@@ -27,17 +27,15 @@ std::unique_ptr<adapter<T>> make(const rule& chosen, frame<T>& data, int update_
                     fixed_step(2 * chosen.number("step_size")));
 }
 
-adapter_makers makers() { return {make<float>, make<cfloat>}; }
-
 } // namespace
 } // namespace gr::correntropy::dsp::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
+#include "dsp/rules/dispatch-inl.h"
+
 #if HWY_ONCE
 namespace gr::correntropy::dsp {
 namespace {
-
-HWY_EXPORT(makers);
 
 rule complete(const rule& given, const situation& where) {
     // The gain's slope is about 6 times the power, and its own noise calls for a small share.
@@ -51,7 +49,7 @@ const rule_definition& definition() {
          {step_size_parameter("mu.")}},
         guide::statistics,
         complete,
-        [] { return HWY_DYNAMIC_DISPATCH(makers)(); }};
+        makers_in_use};
     return defined;
 }
 

@@ -20,17 +20,15 @@ std::unique_ptr<adapter<T>> make(const rule& chosen, frame<T>& data, int update_
     return gradient(data, update_every, squared_error<T>(), fixed_step(chosen.number("step_size")));
 }
 
-adapter_makers makers() { return {make<float>, make<cfloat>}; }
-
 } // namespace
 } // namespace gr::correntropy::dsp::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
+#include "dsp/rules/dispatch-inl.h"
+
 #if HWY_ONCE
 namespace gr::correntropy::dsp {
 namespace {
-
-HWY_EXPORT(makers);
 
 rule complete(const rule& given, const situation& where) {
     return given.with_default("step_size", step_for(supervised_share(0.0048, where), where));
@@ -41,7 +39,7 @@ const rule_definition& definition() {
         {"lms", "Supervised. Least mean squares.", {step_size_parameter("eta.")}},
         guide::desired_signal,
         complete,
-        [] { return HWY_DYNAMIC_DISPATCH(makers)(); }};
+        makers_in_use};
     return defined;
 }
 

@@ -72,17 +72,15 @@ std::unique_ptr<adapter<T>> make(const rule& chosen, frame<T>& data, int update_
                     fixed_step(chosen.number("step_size")));
 }
 
-adapter_makers makers() { return {make<float>, make<cfloat>}; }
-
 } // namespace
 } // namespace gr::correntropy::dsp::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
+#include "dsp/rules/dispatch-inl.h"
+
 #if HWY_ONCE
 namespace gr::correntropy::dsp {
 namespace {
-
-HWY_EXPORT(makers);
 
 rule complete(const rule& given, const situation& where) {
     return given.with_default("step_size", step_for(supervised_share(0.0048, where), where))
@@ -109,7 +107,7 @@ const rule_definition& definition() {
            {"median", "mean"}}}},
         guide::desired_signal,
         complete,
-        [] { return HWY_DYNAMIC_DISPATCH(makers)(); }};
+        makers_in_use};
     return defined;
 }
 

@@ -21,17 +21,15 @@ std::unique_ptr<adapter<T>> make(const rule& chosen, frame<T>& data, int update_
                     normalised_step(chosen.number("step_size")));
 }
 
-adapter_makers makers() { return {make<float>, make<cfloat>}; }
-
 } // namespace
 } // namespace gr::correntropy::dsp::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
+#include "dsp/rules/dispatch-inl.h"
+
 #if HWY_ONCE
 namespace gr::correntropy::dsp {
 namespace {
-
-HWY_EXPORT(makers);
 
 const rule_definition& definition() {
     static const rule_definition defined{
@@ -40,7 +38,7 @@ const rule_definition& definition() {
          {step_size_parameter("The share of each error that is removed; stable below 2.")}},
         guide::desired_signal,
         complete_normalised,
-        [] { return HWY_DYNAMIC_DISPATCH(makers)(); }};
+        makers_in_use};
     return defined;
 }
 

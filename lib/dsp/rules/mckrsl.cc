@@ -39,17 +39,15 @@ std::unique_ptr<adapter<T>> make(const rule& chosen, frame<T>& data, int update_
                     fixed_step(chosen.number("step_size")));
 }
 
-adapter_makers makers() { return {make<float>, make<cfloat>}; }
-
 } // namespace
 } // namespace gr::correntropy::dsp::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
+#include "dsp/rules/dispatch-inl.h"
+
 #if HWY_ONCE
 namespace gr::correntropy::dsp {
 namespace {
-
-HWY_EXPORT(makers);
 
 rule complete(const rule& given, const situation& where) {
     const rule sized =
@@ -70,7 +68,7 @@ const rule_definition& definition() {
           {"risk", "lambda; 0 gives MCCC.", parameter::kind::real, 0, 50}}},
         guide::desired_signal,
         complete,
-        [] { return HWY_DYNAMIC_DISPATCH(makers)(); }};
+        makers_in_use};
     return defined;
 }
 

@@ -22,17 +22,15 @@ std::unique_ptr<adapter<T>> make(const rule& chosen, frame<T>& data, int update_
         int(chosen.number("window")), int(chosen.number("lags")));
 }
 
-adapter_makers makers() { return {make<float>, make<cfloat>}; }
-
 } // namespace
 } // namespace gr::correntropy::dsp::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
+#include "dsp/rules/dispatch-inl.h"
+
 #if HWY_ONCE
 namespace gr::correntropy::dsp {
 namespace {
-
-HWY_EXPORT(makers);
 
 rule complete(const rule& given, const situation& where) {
     const rule windowed = given.with_default("window", 20.0);
@@ -56,7 +54,7 @@ const rule_definition& definition() {
           count_parameter("lags", "P, the lags compared; less than the window.", 1, 256)}},
         guide::statistics,
         complete,
-        [] { return HWY_DYNAMIC_DISPATCH(makers)(); }};
+        makers_in_use};
     return defined;
 }
 

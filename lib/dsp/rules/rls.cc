@@ -21,17 +21,15 @@ std::unique_ptr<adapter<T>> make(const rule& chosen, frame<T>& data, int update_
         data, update_every, squared_error<T>(), chosen.number("forgetting"), /*robust=*/false);
 }
 
-adapter_makers makers() { return {make<float>, make<cfloat>}; }
-
 } // namespace
 } // namespace gr::correntropy::dsp::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
+#include "dsp/rules/dispatch-inl.h"
+
 #if HWY_ONCE
 namespace gr::correntropy::dsp {
 namespace {
-
-HWY_EXPORT(makers);
 
 const rule_definition& definition() {
     static const rule_definition defined{
@@ -40,7 +38,7 @@ const rule_definition& definition() {
          {forgetting_parameter()}},
         guide::desired_signal,
         complete_least_squares,
-        [] { return HWY_DYNAMIC_DISPATCH(makers)(); }};
+        makers_in_use};
     return defined;
 }
 

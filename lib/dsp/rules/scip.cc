@@ -24,17 +24,15 @@ std::unique_ptr<adapter<T>> make(const rule& chosen, frame<T>& data, int update_
                     fixed_step(chosen.number("step_size") / scale));
 }
 
-adapter_makers makers() { return {make<float>, make<cfloat>}; }
-
 } // namespace
 } // namespace gr::correntropy::dsp::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
+#include "dsp/rules/dispatch-inl.h"
+
 #if HWY_ONCE
 namespace gr::correntropy::dsp {
 namespace {
-
-HWY_EXPORT(makers);
 
 rule complete(const rule& given, const situation& where) {
     return complete_potential(given, where, 0);
@@ -47,7 +45,7 @@ const rule_definition& definition() {
          {step_size_parameter("mu."), kernel_width_parameter("s, on the constellation's scale.")}},
         guide::points,
         complete,
-        [] { return HWY_DYNAMIC_DISPATCH(makers)(); }};
+        makers_in_use};
     return defined;
 }
 
