@@ -31,7 +31,6 @@ template <class T>
 void auto_kernel<T>::reset() {
     d_receiver.emplace(d_ops, d_settings);
     d_unfinished.clear();
-    d_outputs = 0;
     d_erased = 0;
     d_locked = false;
     d_first_lock.reset();
@@ -62,6 +61,7 @@ void auto_kernel<T>::take_symbols(const T* in, std::size_t count, destination& t
     std::array<origin, block_symbols> origins;
     for (std::size_t done = 0; done < count;) {
         const int part = int(std::min<std::size_t>(count - done, d_receiver->room()));
+        const symbol_index first = d_receiver->oldest();
         d_erased += d_receiver->take(in + done * d_settings.layout.sps, part, to.symbols + to.next,
                                      to.reliability != nullptr ? to.reliability + to.next : nullptr,
                                      origins.data());
@@ -70,7 +70,7 @@ void auto_kernel<T>::take_symbols(const T* in, std::size_t count, destination& t
             if ((origins[k] == origin::locked) != d_announced) {
                 d_announced = !d_announced;
                 if (d_announced && !d_first_lock) {
-                    d_first_lock = d_outputs + k - delay();
+                    d_first_lock = first + k;
                 }
                 if (to.changes != nullptr) {
                     to.changes->push_back({to.next + k, d_announced});
@@ -78,7 +78,6 @@ void auto_kernel<T>::take_symbols(const T* in, std::size_t count, destination& t
             }
         }
         d_locked = d_announced;
-        d_outputs += part;
         to.next += part;
         done += part;
     }

@@ -64,7 +64,7 @@ private:
     receiver_settings<T> d_settings;
     std::optional<receiver<T>> d_receiver;
     std::vector<T> d_unfinished; // the samples of a symbol that is not yet complete
-    std::int64_t d_outputs = 0;
+
     std::uint64_t d_erased = 0;
     bool d_locked = false;
     bool d_announced = false; // the last lock state that `changes` told of

@@ -42,4 +42,19 @@ level<T> robust_level(const array_ops<T>& ops, planar<T> x, int count,
     return found;
 }
 
+/// Scales the samples whose magnitude is over `limit` back to it, and calls `limited(k)` for each.
+template <class T, class Limited>
+void limit_magnitudes(const array_ops<T>& ops, planar<T> x, int count, float limit,
+                      Limited limited) {
+    if (ops.moments(x, count, 0, limit * limit).count == count) {
+        return;
+    }
+    for (int k = 0; k < count; ++k) {
+        if (power(x[k]) > limit * limit) {
+            x.set(k, x[k] * (limit / std::abs(x[k])));
+            limited(k);
+        }
+    }
+}
+
 } // namespace gr::correntropy::dsp

@@ -38,12 +38,9 @@ public:
         const planar<T> scaled = d_scaled.view();
         d_ops.normalise(input.at(phase, first), block_symbols, best.mean, scale,
                         power(largest_sample), scaled, d_zeroed.view().re);
-        const float limit = 2.5F + d_symbols.points.peak();
-        if (limited &&
-            d_ops.moments(scaled, block_symbols, 0, limit * limit).count < block_symbols) {
-            for (int k = 0; k < block_symbols; ++k) {
-                scaled.set(k, scaled[k] * (limit / std::max(std::abs(scaled[k]), limit)));
-            }
+        if (limited) {
+            limit_magnitudes(d_ops, scaled, block_symbols, 2.5F + d_symbols.points.peak(),
+                             [](int /*k*/) {});
         }
         d_ops.join(scaled, block_symbols, d_symbols.scale, d_symbols.centre, out);
     }

@@ -43,6 +43,8 @@ public:
 
     receiver(const array_ops<T>& ops, const receiver_settings<T>& settings);
 
+    /// The input symbol whose output take() gives next.
+    symbol_index oldest() const { return d_input.head() - d_delay; }
     /// Symbols that take() accepts before the next block is complete.
     int room() const { return block_symbols - int(d_input.head() % block_symbols); }
     /// Takes up to room() symbols and gives as many outputs. Returns the erased samples.
@@ -61,7 +63,6 @@ public:
     const receiver_readings& readings() const { return d_readings; }
 
 private:
-    symbol_index oldest() const { return d_input.head() - d_delay; }
     bool taps_fixed() const {
         return d_settings.frozen || (d_trained && !d_settings.adapt_after_training);
     }

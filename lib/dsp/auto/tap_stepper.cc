@@ -2,6 +2,7 @@
 #include "dsp/auto/tap_stepper.h"
 
 #include "dsp/auto/level.h"
+#include "dsp/auto/polyphase.h"
 
 namespace gr::correntropy::dsp {
 namespace {
@@ -87,11 +88,7 @@ void tap_stepper<T>::step(const std::vector<planar_buffer<T>>& rows, planar<T> e
     const int size = d_layout.size();
     const planar<T> gradient = d_gradient.view();
     const planar<T> direction = d_direction.view();
-    d_ops.fill(0, gradient, size);
-    for (int phase = 0; phase < d_layout.sps; ++phase) {
-        d_ops.gradient(rows[phase].view(), errors, block_symbols,
-                       gradient + phase * d_layout.stride, d_layout.span);
-    }
+    correlate_rows(d_ops, d_layout, rows, 0, errors, block_symbols, gradient);
     d_whitener.apply(gradient, direction);
     const float energy = std::real(d_ops.dot(gradient, direction, size));
     if (!(energy > least_power && energy < 1e30F)) {

@@ -2,6 +2,8 @@
 #include "dsp/auto/tracker.h"
 
 #include "dsp/auto/data_checks.h"
+#include "dsp/auto/level.h"
+#include "dsp/auto/polyphase.h"
 
 #include <tuple>
 
@@ -87,15 +89,6 @@ void tracker<T>::predict_carrier() {
 }
 
 template <class T>
-void tracker<T>::equalize() {
-    d_ops.fill(d_model.bias, d_filtered.view(), block_outputs);
-    for (int phase = 0; phase < d_layout.sps; ++phase) {
-        d_ops.filter(d_rows[phase].view(), d_model.taps.view() + phase * d_layout.stride,
-                     d_layout.span, d_filtered.view(), block_outputs);
-    }
-}
-
-template <class T>
 void tracker<T>::turn_outputs() {
     d_ops.phasors(float(d_model.frequency * d_margin - d_model.phase), float(-d_model.frequency),
                   d_turn.view(), block_outputs + 2 * d_margin);
@@ -103,8 +96,12 @@ void tracker<T>::turn_outputs() {
 }
 
 template <class T>
-residual_sums<T> tracker<T>::judge(float least_width, int count) {
+void tracker<T>::decide(int count) {
     d_ops.decide(d_symbols.points, y(), count, d_decisions.view(), d_distances.view().re);
+}
+
+template <class T>
+residual_sums<T> tracker<T>::weigh(float least_width, int count) {
     kernel_widths widths = d_symbols.widths(d_model.noise);
     widths.weight = std::max(widths.weight, least_width);
     return d_ops.weigh(y(), d_decisions.view(), nullptr, count, widths, d_weights.view().re);
@@ -117,7 +114,8 @@ bool tracker<T>::measure_wander(wander<T>& kind, planar<T> against) {
         return false;
     }
     constexpr int count = block_symbols + wander<T>::reach;
-    judge(power(d_symbols.points.spacing() / 2), count);
+    decide(count);
+    weigh(power(d_symbols.points.spacing() / 2), count);
     d_ops.errors(y(), d_decisions.view(), d_weights.view().re, 0, against, count, kind.errors());
     return kind.estimate();
 }
@@ -156,10 +154,9 @@ void tracker<T>::rescale_noise() {
 template <class T>
 void tracker<T>::follow_carrier() {
     if constexpr (is_complex<T>) {
-        d_ops.decide(d_symbols.points, y(), block_symbols, d_decisions.view(),
-                     d_distances.view().re);
+        decide();
         rescale_noise();
-        const residual_sums<T> sums = judge(3 * d_symbols.widths(d_model.noise).weight);
+        const residual_sums<T> sums = weigh(3 * d_symbols.widths(d_model.noise).weight);
         const float error = -sums.along.imag() / (sums.symbol_power + 4);
         d_model.phase += phase_gain * error;
         d_model.frequency += frequency_gain * error / block_symbols;
@@ -206,24 +203,15 @@ void tracker<T>::adapt(const residual_sums<T>& sums) {
     const float gain_error =
         std::real(sums.along) / (sums.symbol_power + 4) + std::real(d_flutter.typical());
     const float gain = 1 + level_gain * std::clamp(gain_error, -0.5F, 0.5F);
-    const planar<T> taps = d_model.taps.view();
-    d_ops.combine(gain, taps, 0, taps, taps, d_layout.size());
-    d_model.bias *= gain;
+    amplify<T>(d_ops, d_model, gain);
 }
 
 template <class T>
 void tracker<T>::limit_outputs(float* reliability) {
     const float limit = d_symbols.points.peak() +
                         std::max(d_symbols.points.spacing() / 2, 5 * std::sqrt(d_model.noise));
-    if (d_ops.moments(y(), block_symbols, 0, limit * limit).count == block_symbols) {
-        return;
-    }
-    for (int k = 0; k < block_symbols; ++k) {
-        if (power(y()[k]) > limit * limit) {
-            y().set(k, y()[k] * (limit / std::abs(y()[k])));
-            reliability[k] = 0;
-        }
-    }
+    limit_magnitudes(d_ops, y(), block_symbols, limit,
+                     [reliability](int k) { reliability[k] = 0; });
 }
 
 template <class T>
@@ -238,13 +226,14 @@ auto tracker<T>::step(const history<T>& input, const settings& now, T* out, floa
     predict_carrier();
 
     const auto before = std::tuple(d_model.phase, d_model.frequency, d_model.noise);
-    equalize();
+    filter_rows(d_ops, d_layout, d_model, d_rows, 0, d_filtered.view(), block_outputs);
     turn_outputs();
     follow_carrier();
     if (now.adapt) {
         follow_wander();
     }
-    residual_sums<T> sums = judge();
+    decide();
+    residual_sums<T> sums = weigh();
     rescale_noise();
 
     // Given enough impulses to "repair", removal could make symbols out of anything.
@@ -253,7 +242,8 @@ auto tracker<T>::step(const history<T>& input, const settings& now, T* out, floa
     const int impulses =
         d_remover.clean(block, plain_eye > std::min(now.least_eye, d_symbols.noise_eye));
     if (d_remover.changed()) {
-        sums = judge();
+        decide();
+        sums = weigh();
     }
     const float eye = std::min(sums.eye / block_symbols, plain_eye + 0.08F);
     const bool idle = idling(d_ops, d_symbols, y(), block_symbols, d_errors.view());

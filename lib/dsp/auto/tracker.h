@@ -22,7 +22,7 @@ public:
 
     struct report {
         float eye;
-        bool idle; // the symbols are a constant, a tone or only the smallest points
+        bool idle; // see idling()
         int impulses;
     };
 
@@ -48,9 +48,9 @@ private:
     };
     void load(const history<T>& input, int first, int count);
     void predict_carrier();
-    void equalize();
     void turn_outputs();
-    residual_sums<T> judge(float least_width = 0, int count = block_symbols);
+    void decide(int count = block_symbols);
+    residual_sums<T> weigh(float least_width = 0, int count = block_symbols);
     bool measure_wander(wander<T>& kind, planar<T> against);
     void follow_wander();
     void rescale_noise();

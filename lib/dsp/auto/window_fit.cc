@@ -3,6 +3,7 @@
 
 #include "dsp/auto/data_checks.h"
 #include "dsp/auto/level.h"
+#include "dsp/auto/polyphase.h"
 
 namespace gr::correntropy::dsp {
 namespace {
@@ -65,7 +66,8 @@ bool window_fit<T>::load(const history<T>& input, symbol_index first, int count)
 template <class T>
 void window_fit<T>::forget_fit() {
     const planar<T> taps = d_model.taps.view();
-    scale_output(1 / std::sqrt(std::real(d_ops.dot(taps, taps, d_layout.size())) + least_power));
+    amplify<T>(d_ops, d_model,
+               1 / std::sqrt(std::real(d_ops.dot(taps, taps, d_layout.size())) + least_power));
     d_model.bias = 0;
     d_model.phase = d_model.frequency = 0;
     d_moving = 0;
@@ -113,12 +115,7 @@ void window_fit<T>::free_taps(int taps) {
 template <class T>
 void window_fit<T>::filter() {
     d_effort += std::int64_t(d_count + pass_overhead) * (2 + d_layout.size() / max_lanes) / 4;
-    d_ops.fill(d_model.bias, d_filtered.view(), d_count);
-    for (int phase = 0; phase < d_layout.sps; ++phase) {
-        d_ops.filter(d_rows[phase].view() + row_start(),
-                     d_model.taps.view() + phase * d_layout.stride, d_layout.span,
-                     d_filtered.view(), d_count);
-    }
+    filter_rows(d_ops, d_layout, d_model, d_rows, row_start(), d_filtered.view(), d_count);
 }
 
 /// A zeroed sample adds about its tap's energy to an output's error.
@@ -136,11 +133,7 @@ void window_fit<T>::find_doubt() {
 
 template <class T>
 void window_fit<T>::correlate_input(planar<T> with) {
-    d_gradient.clear();
-    for (int phase = 0; phase < d_layout.sps; ++phase) {
-        d_ops.gradient(d_rows[phase].view() + row_start(), with, d_count,
-                       d_gradient.view() + phase * d_layout.stride, d_layout.span);
-    }
+    correlate_rows(d_ops, d_layout, d_rows, row_start(), with, d_count, d_gradient.view());
 }
 
 template <class T>
@@ -149,13 +142,6 @@ void window_fit<T>::descend(float step) {
     d_whitener.apply(d_gradient.view(), d_direction.view());
     const planar<T> taps = d_model.taps.view();
     d_ops.combine(1, taps, step / float(d_count), d_direction.view(), taps, d_layout.size());
-}
-
-template <class T>
-void window_fit<T>::scale_output(T gain) {
-    const planar<T> taps = d_model.taps.view();
-    d_ops.combine(gain, taps, 0, taps, taps, d_layout.size());
-    d_model.bias *= gain;
 }
 
 /// Constant modulus alone would gladly put one symbol on each axis. Adds the term that rewards
@@ -200,7 +186,7 @@ float window_fit<T>::open_eye(int steps) {
             d_ops.modulus_errors(d_filtered.view(), d_doubt.view().re, d_count,
                                  ceiling * size / float(d_count) + least_power, d_errors.view());
         const float gain = 1 / std::sqrt(mean_power);
-        scale_output(gain);
+        amplify<T>(d_ops, d_model, gain);
         if (is_complex<T> && !d_symbols.fills_plane()) {
             kurtosis -= pull_onto_line(gain, done == 0);
         }
@@ -223,7 +209,7 @@ void window_fit<T>::span_extremes() {
     const float high = std::sqrt(d_ops.moments(z, d_count, -far, 1e30F).largest) - far;
     const float gain = 2 * overshoot * d_symbols.points.peak() / std::max(high - low, 0.1F);
     d_model.bias -= (low + high) / 2;
-    scale_output(gain);
+    amplify<T>(d_ops, d_model, gain);
     filter();
 }
 
@@ -279,7 +265,7 @@ void window_fit<T>::correct(const residual_sums<T>& sums) {
     }
     // Dividing by the projection onto the symbols leaves the output unbiased.
     const T projection = 1.0F - sums.along / (sums.symbol_power + 1e-3F);
-    scale_output(conjugate(projection) / std::max(power(projection), 0.1F));
+    amplify<T>(d_ops, d_model, conjugate(projection) / std::max(power(projection), 0.1F));
     if constexpr (is_complex<T>) {
         const double spread = (double(d_count) * d_count + 200) / 12;
         const double change = -sums.slope / ((sums.symbol_power + 1e-3F) * spread);
@@ -320,8 +306,9 @@ void window_fit<T>::train(const T* known, int steps) {
     }
     d_model.noise = 1;
     judge(false);
-    scale_output(d_ops.dot(d_decisions.view(), d_output.view(), d_count) /
-                 (std::real(d_ops.dot(d_output.view(), d_output.view(), d_count)) + least_power));
+    amplify<T>(d_ops, d_model,
+               d_ops.dot(d_decisions.view(), d_output.view(), d_count) /
+                   (std::real(d_ops.dot(d_output.view(), d_output.view(), d_count)) + least_power));
     for (int done = 0; done <= steps; ++done) {
         filter();
         find_doubt();
@@ -377,7 +364,7 @@ void window_fit<T>::rotate_towards(T wanted) {
     const double unit = 2 * M_PI / d_symbols.symmetry;
     const double turn = unit * std::round(std::arg(wanted) / unit);
     // With the phase folded into the taps, they alone give the output if there is no offset.
-    scale_output(as_sample<T>(cfloat(std::polar(1.0, turn - d_model.phase))));
+    amplify<T>(d_ops, d_model, as_sample<T>(cfloat(std::polar(1.0, turn - d_model.phase))));
     d_model.phase = 0;
 }
 

@@ -70,7 +70,7 @@ private:
     residual_sums<T> judge(bool decide);
     void correct(const residual_sums<T>& sums);
     void descend(float step);
-    void scale_output(T gain);
+
     void rotate_towards(T wanted);
     void correlate_input(planar<T> with);
     void remodulate();
