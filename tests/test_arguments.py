@@ -19,11 +19,25 @@ def test_rules_and_models_are_values(name):
     value = rule(name, **{first: 0.75})
     assert (value.name, getattr(value, first)) == (name, 0.75)
     assert value == rule(name).replace(**{first: 0.75}) != rule(name)
-    assert pickle.loads(pickle.dumps(value)) == copy.deepcopy(value) == value
+    assert copy.deepcopy(value) == value
+    for protocol in range(pickle.HIGHEST_PROTOCOL + 1):
+        assert pickle.loads(pickle.dumps(value, protocol)) == value
     assert eval(repr(value), vars(c)) == value
     assert len({value, copy.copy(value)}) == 1
     with pytest.raises(AttributeError):
         setattr(value, first, 1)
+
+
+@pytest.mark.parametrize("name", [name for name in dir(c) if name.endswith(("_ff", "_cc", "_f"))])
+def test_a_block_refuses_to_be_pickled_or_copied(name):
+    arguments = ["bpsk"] if "equalizer" in name else [4] if "filter" in name else []
+    ours = getattr(c, name)(*arguments)
+    for protocol in range(pickle.HIGHEST_PROTOCOL + 1):
+        with pytest.raises(TypeError, match=f"{name} cannot be pickled"):
+            pickle.dumps(ours, protocol)
+    for duplicate in copy.copy, copy.deepcopy:
+        with pytest.raises(TypeError, match=f"{name} cannot be pickled or copied"):
+            duplicate(ours)
 
 
 @pytest.mark.parametrize(("name", "parameter"), [(n, p) for n in RULES for p in rule(n).parameters])

@@ -1,11 +1,12 @@
 """symbol_source, isi_channel and link_meter."""
 
 import gc
+import weakref
 
 import numpy as np
 import pmt
 import pytest
-from gnuradio import blocks, correntropy, gr
+from gnuradio import blocks, correntropy, digital, gr
 from gnuradio.correntropy.simulation import white_noise
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -127,6 +128,47 @@ def test_a_flowgraph_of_unreferenced_blocks_matches_process():
     expected = correntropy.isi_channel("h2").process(correntropy.symbol_source().process(100_000))
     assert np.array_equal(sink.data(), expected)
     assert (meter.symbols(), meter.ser()) == (100_000, 0)
+
+
+def test_blocks_are_let_go_with_their_flowgraphs():
+    def run_once():
+        top, source = gr.top_block(), correntropy.symbol_source_f()
+        top.connect(source, blocks.head(4, 10), blocks.null_sink(4))
+        top.run()
+        return weakref.ref(source)
+
+    sources = [run_once() for _ in range(5)]
+    gc.collect()
+    assert [source() for source in sources[:-1]] == [None] * 4
+
+
+def test_a_block_outlives_the_python_objects_that_led_to_it():
+    inner = gr.hier_block2("inner", gr.io_signature(0, 0, 0), gr.io_signature(1, 1, 4))
+    halves = [correntropy.symbol_source_f(), correntropy.isi_channel_ff("none")]
+    alive = [weakref.ref(each) for each in halves]
+    halves = [halves.pop(0).to_basic_block(), halves.pop(0).to_basic_block()]
+    inner.connect(*halves, inner)
+    top, sink = gr.top_block(), blocks.vector_sink_f()
+    top.connect(inner, blocks.head(4, 100), sink)
+    del inner, halves
+    correntropy.symbol_source_f().to_basic_block()
+    gc.collect()
+    assert all(each() is not None for each in alive)
+    top.run()
+    assert np.array_equal(sink.data(), correntropy.symbol_source_f().process(100))
+
+
+def test_float_blocks_take_points_that_are_real_but_for_rounding():
+    bpsk = digital.psk_constellation(2)
+    sent = correntropy.symbol_source_f(bpsk).process(LENGTH)
+    assert sent.dtype == np.float32
+    assert set(sent) == {-1, 1}
+    for equalizer in correntropy.equalizer_ff(bpsk), correntropy.auto_equalizer_ff(bpsk):
+        meter = correntropy.link_meter_ff(bpsk)
+        meter.process(equalizer.process(sent), sent)
+        assert meter.latest().ser == 0
+    with pytest.raises(ValueError, match="must be real"):
+        correntropy.symbol_source_f([1, -1 + 1e-3j])
 
 
 def test_channel_moves_tags_with_its_main_path():

@@ -372,6 +372,24 @@ def test_commands_apply_and_status_reports(subject):
             running.wait_for(lambda: ours.rule().step_size == 0.00123)
 
 
+@pytest.mark.parametrize(
+    "pack",
+    [
+        lambda taps: pmt.to_tuple(pmt.to_pmt(taps)),
+        lambda taps: pmt.to_pmt([complex(tap) for tap in taps]),
+        lambda taps: pmt.init_s32vector(len(taps), taps),
+    ],
+    ids=["tuple", "list", "integers"],
+)
+@each(ONE_OF_EACH[:1])
+def test_taps_may_come_in_any_kind_of_list(subject, pack):
+    with Running(subject) as running:
+        running.block.freeze()
+        taps = list(range(len(running.block.taps())))
+        running.send(pmt.cons(pmt.intern("taps"), pack(taps)))
+        running.wait_for(lambda: np.allclose(running.block.taps(), taps))
+
+
 def disturbances(subject, running):
     ours = running.block
     if subject.name == "impulsive_noise":

@@ -41,7 +41,7 @@ inline bool flag_from(const std::string& name, const pmt::pmt_t& value) {
     return pmt::is_bool(value) ? pmt::to_bool(value) : pmt::to_long(value) != 0;
 }
 
-/// Takes the vectors that pmt.to_pmt makes of lists and of NumPy arrays.
+/// Takes what pmt.to_pmt makes of lists, tuples and NumPy arrays, and vectors of integers.
 template <class T>
 std::vector<T> samples_from(const std::string& name, const pmt::pmt_t& value) {
     std::vector<dsp::cfloat> values;
@@ -58,9 +58,18 @@ std::vector<T> samples_from(const std::string& name, const pmt::pmt_t& value) {
         append(pmt::c32vector_elements(value));
     } else if (pmt::is_c64vector(value)) {
         append(pmt::c64vector_elements(value));
-    } else if (pmt::is_vector(value)) {
-        for (std::size_t i = 0; i < pmt::length(value); ++i) {
-            values.emplace_back(pmt::to_complex(pmt::vector_ref(value, i)));
+    } else if (pmt::is_s16vector(value)) {
+        append(pmt::s16vector_elements(value));
+    } else if (pmt::is_s32vector(value)) {
+        append(pmt::s32vector_elements(value));
+    } else if (pmt::is_s64vector(value)) {
+        append(pmt::s64vector_elements(value));
+    } else if (pmt::is_vector(value) || pmt::is_tuple(value)) {
+        const pmt::pmt_t tuple = pmt::to_tuple(value);
+        for (std::size_t i = 0; i < pmt::length(tuple); ++i) {
+            const pmt::pmt_t element = pmt::tuple_ref(tuple, i);
+            values.emplace_back(pmt::is_complex(element) ? pmt::to_complex(element)
+                                                         : number_from("each of " + name, element));
         }
     } else {
         dsp::refuse(name, " must be a vector of numbers");

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "convert.h"
 
+#include <gnuradio/basic_block.h>
 #include <gnuradio/correntropy/constellations.h>
 #include <gnuradio/correntropy/simd.h>
 
@@ -32,7 +33,30 @@ py::object points_as_array(py::handle constellation) {
     return real ? all.attr("real").attr("copy")() : all;
 }
 
+/// Whether anything but a Python block itself, such as a flowgraph, holds its C++ half.
+bool gateway_is_shared(py::handle block) {
+    const py::object gateway = block.attr("gateway");
+    const auto owner = gateway.cast<basic_block_sptr>();
+    constexpr int block_and_this_function = 2;
+    return gateway.ref_count() > block_and_this_function ||
+           owner.use_count() > block_and_this_function;
+}
+
+/// Left to Python, pickle's protocols 0 and 1 abort on a pybind11 class.
+void refuse_to_pickle_blocks(const py::module_& module) {
+    for (const auto& [name, member] : py::dict(module.attr("__dict__"))) {
+        if (py::isinstance<py::type>(member) && py::hasattr(member, "to_basic_block")) {
+            member.attr("__reduce__") = py::cpp_function(
+                [block = name.cast<std::string>()](py::handle /*self*/) {
+                    throw py::type_error(block + " cannot be pickled or copied: make another");
+                },
+                py::is_method(member));
+        }
+    }
+}
+
 void bind_functions(py::module_& module) {
+    module.def("_gateway_is_shared", &gateway_is_shared, py::arg("block"));
     module.def("constellation_points", &points_as_array, py::arg("constellation"),
                "The points of a name, digital.constellation or array: float32 if all are real, "
                "else complex64.");
@@ -69,4 +93,5 @@ PYBIND11_MODULE(_native, module) {
     bind_auto_blocks(module);
     bind_noise_models(module);
     bind_impulsive_noise(module);
+    refuse_to_pickle_blocks(module);
 }

@@ -79,6 +79,13 @@ py::class_<Set> bind_parameter_set(py::module_& module, const char* name, const 
             "__eq__", [](const Set& a, const Set& b) { return a == b; }, py::is_operator())
         .def("__hash__",
              [](const Set& set) { return py::hash(py::tuple(values_of(set).attr("values")())); })
+        // Python's own way for pickle's protocols 0 and 1 aborts on a pybind11 class.
+        .def("__reduce__",
+             [](const py::object& self) {
+                 return py::make_tuple(py::module_::import("copyreg").attr("__newobj__"),
+                                       py::make_tuple(py::type::of(self)),
+                                       self.attr("__getstate__")());
+             })
         .def(py::pickle([](const Set& set) { return py::make_tuple(set.name(), values_of(set)); },
                         [kinds](const py::tuple& state) {
                             for (const Set& kind : kinds) {

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import numbers
 import threading
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 from gnuradio import gr
 from numpy.typing import ArrayLike, DTypeLike
 
-from .._native import constellation_points
+from .._native import _gateway_is_shared, constellation_points
 from ..scoring import Array
 
-_MAX_POINTS = 4096
+MAX_POINTS = 4096
 _LARGEST_SAMPLE = 1e15  # As in the C++ blocks.
+_ROUNDING = 1e-5  # A share of the largest point, as in the C++ blocks.
 _SMALLEST_SAMPLE = 1e-30
 # Each call of work() costs tens of microseconds in Python, so calls must be long.
 BUFFER_ITEMS = 1 << 16
@@ -32,11 +33,24 @@ def checked_integer(name: str, value: object, low: int, high: int) -> int:
 def checked_points(constellation: Any) -> Array:
     """Return a constellation's points, if a link can be made of them."""
     points = constellation_points(constellation)
-    if not 2 <= len(points) <= _MAX_POINTS:
-        raise ValueError(f"constellation must have 2 to {_MAX_POINTS} points, not {len(points)}")
+    if not 2 <= len(points) <= MAX_POINTS:
+        raise ValueError(f"constellation must have 2 to {MAX_POINTS} points, not {len(points)}")
     if not np.all(np.abs(points) < _LARGEST_SAMPLE) or len(np.unique(points)) < len(points):
         raise ValueError("constellation must have finite points that all differ")
     return points
+
+
+def is_real(points: Array) -> bool:
+    """Whether points are real but for rounding, as those of `digital.psk_constellation(2)` are."""
+    return bool(np.abs(points.imag).max() <= _ROUNDING * np.abs(points).max())
+
+
+def stream_points(constellation: Any, dtype: DTypeLike | None) -> Array:
+    """Return a constellation's points as `stream_type` has them."""
+    points = checked_points(constellation)
+    if dtype is not None and is_real(points) and np.dtype(dtype).kind == "f":
+        points = points.real
+    return points.astype(stream_type(dtype, points, "constellation"))
 
 
 def stream_type(dtype: DTypeLike | None, values: Array, name: str) -> np.dtype[Any]:
@@ -76,15 +90,24 @@ class StaysAlive:
     """Keeps a connected block from being collected.
 
     A flowgraph holds no reference to a Python block, and crashes if it runs one that is gone.
+    Blocks that no flowgraph holds any more are let go when another block is connected.
     """
 
     _connected: ClassVar[set[StaysAlive]] = set()
+    _connecting: ClassVar[threading.RLock] = threading.RLock()
     gateway: Any
 
     def to_basic_block(self) -> Any:
         """Return the C++ block; GNU Radio calls this when it makes a connection."""
-        StaysAlive._connected.add(self)
-        return self.gateway.to_basic_block()
+        block = self.gateway.to_basic_block()
+        with StaysAlive._connecting:
+            if self not in StaysAlive._connected:
+                StaysAlive._connected = {self, *filter(_gateway_is_shared, StaysAlive._connected)}
+        return block
+
+    def __reduce__(self) -> NoReturn:
+        # Left to Python, pickle's protocols 0 and 1 abort on the C++ block.
+        raise TypeError(f"{type(self).__name__} cannot be pickled or copied: make another")
 
 
 class StreamBlock(StaysAlive, gr.sync_block):

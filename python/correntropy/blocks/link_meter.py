@@ -14,9 +14,8 @@ from .base import (
     StreamBlock,
     as_stream,
     checked_integer,
-    checked_points,
     erase_bad_samples,
-    stream_type,
+    stream_points,
 )
 
 __all__ = ["link_meter", "link_meter_cc", "link_meter_ff"]
@@ -57,15 +56,15 @@ class link_meter(StreamBlock):
         max_delay: int = 1024,
         dtype: DTypeLike | None = None,
     ) -> None:
-        points = checked_points(constellation)
-        stream = stream_type(dtype, points, "constellation")
+        points = stream_points(constellation, dtype)
+        stream = points.dtype
         outputs = gr.py_io_signature(0, len(Readings._fields), [np.float32])
         super().__init__([stream, stream], outputs)
         self.message_port_register_out(_STATUS)
         self.set_tag_propagation_policy(gr.TPP_DONT)
         self._window = checked_integer("window", window, 100, 1_000_000)
         self._max_delay = checked_integer("max_delay", max_delay, 0, 1_000_000)
-        self._points = points.astype(stream)
+        self._points = points
         self._power = mean_power(points)
         self._rotations = symmetries(points)
         spacing = min(np.partition(np.abs(points - point), 1)[1] for point in points)

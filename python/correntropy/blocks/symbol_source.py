@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..scoring import Array
-from .base import StreamBlock, checked_integer, checked_points, stream_type
+from .base import StreamBlock, checked_integer, stream_points
 
 __all__ = ["symbol_source", "symbol_source_c", "symbol_source_f"]
 
@@ -24,10 +24,9 @@ class symbol_source(StreamBlock):
     def __init__(
         self, constellation: Any = "4pam", seed: int = 0, dtype: DTypeLike | None = None
     ) -> None:
-        points = checked_points(constellation)
-        stream = stream_type(dtype, points, "constellation")
-        super().__init__(None, [stream])
-        self._points = points.astype(stream)
+        points = stream_points(constellation, dtype)
+        super().__init__(None, [points.dtype])
+        self._points = points
         self._seed = checked_integer("seed", seed, 0, 2**64 - 1)
         self.reset()
 
