@@ -89,11 +89,7 @@ outputs:
     optional: true
 
 asserts:
-- ${ constellation is not None }
-- ${ type.stream == 'complex' or not isinstance(constellation, str) or constellation.lower().endswith(('pam', 'bpsk')) }
-- ${ 1 <= num_taps <= 1024 }
-- ${ 1 <= sps <= 64 }
-- ${ status_interval >= 0 }
+- ${ 'correntropy' not in globals() or correntropy.grc_check.settings_are_accepted() }
 
 templates:
     imports: from gnuradio import correntropy

@@ -166,21 +166,7 @@ outputs:
     optional: true
 
 asserts:
-- ${ constellation is not None }
-- ${ type.stream == 'complex' or not isinstance(constellation, str) or constellation.lower().endswith(('pam', 'bpsk')) }
-- ${ step_size is None or step_size > 0 }
-- ${ kernel_width is None or kernel_width > 0 }
-- ${ width_step is None or width_step >= 0 }
-- ${ window is None or window >= 1 }
-- ${ risk is None or risk >= 0 }
-- ${ forgetting is None or 0.5 <= forgetting <= 1 }
-- ${ 1 <= num_taps <= (512 if rule.endswith('rls') else 4096) }
-- ${ 1 <= update_every <= 1024 }
-- ${ lags is None or lags >= 1 }
-- ${ 1 <= sps <= 64 }
-- ${ feedback_taps >= 0 }
-- ${ feedback_taps == 0 or rule not in ('cma', 'mscd') }
-- ${ status_interval >= 0 }
+- ${ 'correntropy' not in globals() or correntropy.grc_check.settings_are_accepted() }
 
 templates:
     imports: from gnuradio import correntropy

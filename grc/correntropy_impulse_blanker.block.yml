@@ -31,7 +31,7 @@ outputs:
     dtype: ${ type.stream }
 
 asserts:
-- ${ threshold is None or 1 <= threshold <= 1000 }
+- ${ 'correntropy' not in globals() or correntropy.grc_check.settings_are_accepted() }
 
 templates:
     imports: from gnuradio import correntropy

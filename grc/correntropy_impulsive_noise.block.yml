@@ -87,12 +87,7 @@ outputs:
     dtype: ${ type.stream }
 
 asserts:
-- ${ noise_variance >= 0 and impulse_variance >= 0 and variance >= 0 }
-- ${ 0 <= impulse_rate <= 1 }
-- ${ type.stream == 'complex' or complex(mean).imag == 0 }
-- ${ impulsive_index > 0 and gaussian_ratio >= 0 }
-- ${ 0 < alpha <= 2 and scale >= 0 }
-- ${ seed >= 0 }
+- ${ 'correntropy' not in globals() or correntropy.grc_check.settings_are_accepted() }
 
 templates:
     imports: from gnuradio import correntropy

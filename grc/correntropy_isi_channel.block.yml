@@ -31,8 +31,7 @@ outputs:
     dtype: ${ type.stream }
 
 asserts:
-- ${ len(taps) >= 1 }
-- ${ type.stream == 'complex' or str(taps) != 'multipath' }
+- ${ 'correntropy' not in globals() or correntropy.grc_check.settings_are_accepted() }
 
 templates:
     imports: from gnuradio import correntropy

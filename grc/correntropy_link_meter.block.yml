@@ -72,10 +72,7 @@ outputs:
     optional: true
 
 asserts:
-- ${ constellation is not None }
-- ${ type.stream == 'complex' or not isinstance(constellation, str) or constellation.lower().endswith(('pam', 'bpsk')) }
-- ${ 100 <= window <= 1000000 }
-- ${ 0 <= max_delay <= 1000000 }
+- ${ 'correntropy' not in globals() or correntropy.grc_check.settings_are_accepted() }
 
 templates:
     imports: from gnuradio import correntropy

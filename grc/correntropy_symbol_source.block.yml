@@ -33,9 +33,7 @@ outputs:
     dtype: ${ type.stream }
 
 asserts:
-- ${ constellation is not None }
-- ${ type.stream == 'complex' or not isinstance(constellation, str) or constellation.lower().endswith(('pam', 'bpsk')) }
-- ${ seed >= 0 }
+- ${ 'correntropy' not in globals() or correntropy.grc_check.settings_are_accepted() }
 
 templates:
     imports: from gnuradio import correntropy

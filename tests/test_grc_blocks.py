@@ -1,6 +1,7 @@
 """The GRC definitions make working blocks for every choice, and refuse bad values."""
 
 import itertools
+import re
 import types
 from pathlib import Path
 
@@ -79,22 +80,54 @@ def test_just_the_chosen_rules_parameters_show_and_arrive(platform, name):
 
 
 @pytest.mark.parametrize(
-    ("key", "values"),
+    ("key", "values", "cause"),
     [
-        ("equalizer", {"num_taps": 0}),
-        ("equalizer", {"step_size": -1}),
-        ("equalizer", {"rule": "cma", "feedback_taps": 2}),
-        ("auto_equalizer", {"type": "ff"}),
-        ("adaptive_filter", {"rule": "rls", "num_taps": 513}),
-        ("impulsive_noise", {"impulse_rate": 2}),
-        ("isi_channel", {"taps": '"multipath"'}),
-        ("status_display", {"figure": "tap_error"}),
+        ("equalizer", {"num_taps": 0}, "num_taps"),
+        ("equalizer", {"step_size": -1}, "step_size"),
+        ("equalizer", {"rule": "cma", "feedback_taps": 2}, "feedback_taps"),
+        ("equalizer", {"rule": "rls", "num_taps": 500, "feedback_taps": 20}, "512"),
+        ("equalizer", {"training_tag": "corr_est"}, "training"),
+        ("equalizer", {"status_interval": -1}, "status_interval"),
+        ("auto_equalizer", {"constellation": '"qam16"'}, "the names are bpsk"),
+        ("auto_equalizer", {"constellation": "[1, 1]"}, "2 different points"),
+        ("auto_equalizer", {"training_tag": "corr_est"}, "training"),
+        ("auto_equalizer", {"type": "ff"}, "must be real on a float block"),
+        ("impulse_blanker", {"threshold": '"high"'}, "threshold"),
+        ("impulsive_noise", {"impulse_rate": 2}, "impulse_rate"),
+        ("isi_channel", {"taps": '"multipath"'}, "must be real on a float block"),
+        ("isi_channel", {"taps": '"h3"'}, "proakis_a"),
+        ("link_meter", {"constellation": "[1j, -1j]"}, "must be real on a float block"),
+        ("symbol_source", {"constellation": '"qam16"'}, "the names are bpsk"),
     ],
 )
-def test_bad_values_are_refused(platform, key, values):
-    assert "Assertion" in " ".join(complaints(place(platform, f"correntropy_{key}", **values)))
+def test_what_a_block_refuses_is_refused_in_its_words(platform, key, values, cause):
+    block = place(platform, f"correntropy_{key}", **values)
+    with pytest.raises((TypeError, ValueError), match=cause) as refusal:
+        build(block)
+    assert complaints(block) == [str(refusal.value)]
+
+
+def test_a_value_that_cannot_be_evaluated_is_reported_once(platform):
+    (complaint,) = complaints(place(platform, "correntropy_equalizer", step_size="undefined"))
+    assert "'undefined' is not defined" in complaint
+
+
+def test_values_may_come_from_variables(platform):
+    for taps, count in (512, 0), (513, 1):
+        block = place(platform, "correntropy_equalizer", rule="rls", num_taps="taps")
+        variable = block.parent.new_block("variable")
+        variable.params["id"].set_value("taps")
+        variable.params["value"].set_value(taps)
+        block.parent.rewrite()
+        block.parent.validate()
+        assert len(complaints(block)) == count
+
+
+def test_tap_error_needs_the_true_taps(platform):
+    block = place(platform, "correntropy_status_display", figure="tap_error")
+    assert "len(reference) > 0" in " ".join(complaints(block))
 
 
 @pytest.mark.parametrize("word", ["scip", "cip", "cma", "mscd", "mccc"])
 def test_a_search_for_a_rule_finds_the_equalizer(platform, word):
-    assert word in platform.blocks["correntropy_equalizer"].label.lower()
+    assert word in re.findall(r"\w+", platform.blocks["correntropy_equalizer"].label.lower())

@@ -1,5 +1,6 @@
 """Adaptive filters and blind equalizers that keep working in impulsive noise."""
 
+from . import grc_check as grc_check
 from ._native import *  # noqa: F403
 from ._native import __version__ as __version__
 from .blocks.isi_channel import *  # noqa: F403
