@@ -2,6 +2,11 @@
 
 import subprocess
 import sys
+from contextlib import ExitStack
+
+import numpy as np
+
+from gr_correntropy.reading import open_capture
 
 COMMAND = [sys.executable, "-m", "gr_correntropy"]
 
@@ -13,3 +18,10 @@ def run(*arguments, **options):
     result.stderr = result.stderr.decode()
     assert "Traceback" not in result.stderr, result.stderr
     return result
+
+
+def read_capture(name, file_format=None):
+    """The capture that the command opens, and all its samples."""
+    with ExitStack() as stack:
+        capture = open_capture(name, file_format, stack)
+        return capture, np.concatenate(list(capture.chunks))

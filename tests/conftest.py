@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import gnuradio
+import pytest
 
 ROOT = Path(__file__).parents[1]
 
@@ -21,3 +22,8 @@ builds = add_to_search_path("PYTHONPATH", ROOT / "build/python")
 sys.path[:0] = builds
 # GNU Radio searches its own folder first, where an installed copy would hide the build.
 gnuradio.__path__[:0] = [os.path.join(folder, "gnuradio") for folder in builds]
+
+
+@pytest.fixture
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

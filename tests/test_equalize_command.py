@@ -1,8 +1,10 @@
 import json
 import os
+import shlex
 import signal
 import subprocess
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +12,7 @@ import pytest
 import sigmf
 import soundfile
 from command import COMMAND, run
-from gnuradio import correntropy
+from gnuradio import correntropy, digital
 from gnuradio.correntropy.scoring import score
 from gnuradio.correntropy.simulation import simulate_link, white_noise
 from gnuradio.filter import firdes
@@ -26,8 +28,7 @@ AUDIO = REAL_LINK.impaired(gain=0.1)
 
 
 @pytest.fixture(autouse=True)
-def in_a_folder_with_a_capture(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def in_a_folder_with_a_capture(in_an_empty_folder):
     IQ.tofile("in.cf32")
 
 
@@ -179,6 +180,7 @@ NOISE = white_noise(np.random.default_rng(0), 5000, is_complex=True).astype(np.c
         ("in.cf32", None, ["--symbol-rate", "9600"], "give --sample-rate"),
         ("in.cf32", None, ["--symbol-rate", "9600", "--sample-rate", "10k"], "samples a symbol"),
         ("in.cf32", None, ["--output-format", "f32"], "symbols are complex"),
+        ("in.cf32", None, ["--plot", "a.pgf"], "ends in .png, .pdf or .svg"),
         ("in.cf32", None, ["--plot", "nowhere/a.png"], "cannot write nowhere/a.png"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -202,19 +204,67 @@ def test_the_input_is_not_overwritten_under_another_name(make_link):
     assert Path("in.cf32").read_bytes() == IQ.tobytes()
 
 
-@pytest.mark.parametrize(
-    ("stop", "options"),
-    [(signal.SIGINT, []), (signal.SIGTERM, ["--sample-rate", "4", "--symbol-rate", "1"])],
-)
-def test_an_interrupted_run_changes_no_file(stop, options):
-    Path("out.cf32").write_text("precious")
+def test_standard_output_by_name_is_not_the_log():
+    equalize("in.cf32", "out.cf32")
+    Path("log").write_text("earlier\n")
+    Path("more").write_text("earlier\n")
+    command = shlex.join([*COMMAND, "equalize", "-c", "16qam", "in.cf32"])
+    script = f"{command} /dev/stdout >symbols 2>>log && {command} /dev/fd/3 3>>more"
+    subprocess.run(script, shell=True, check=True, timeout=120)
+    assert Path("log").read_text().startswith("earlier\nSymbols")
+    assert Path("symbols").read_bytes() == Path("out.cf32").read_bytes()
+    assert Path("more").read_bytes() == b"earlier\n" + Path("out.cf32").read_bytes()
+
+
+def test_names_need_not_be_utf8():
+    source, target = os.fsdecode(b"caf\xe9.wav"), os.fsdecode(b"th\xe9.wav")
+    soundfile.write(os.fsencode(source), AUDIO, 1000)
+    assert equalize(source, target, "--plot", constellation="4pam").returncode == 0
+    assert_clean(soundfile.read(os.fsencode(target))[0], REAL_LINK)
+    assert Path(target).with_suffix(".png").exists()
+
+
+def test_a_file_of_points_reads_gnu_radios_psk():
+    points = digital.psk_constellation(8).points()
+    link = simulate_link(points, 8000, channel="multipath")
+    link.received.tofile("psk.cf32")
+    Path("points.txt").write_text(str(points))
+    assert equalize("psk.cf32", "out.npy", constellation="points.txt").returncode == 0
+    assert_clean(np.load("out.npy"), link)
+
+
+@contextmanager
+def halfway(*options, launcher=()):
+    """Gives a run that has written some symbols, and is waiting for more samples."""
     command = [*COMMAND, "equalize", "-", "out.cf32", "-c", "16qam", "-f", "cf32", *options]
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
+    with subprocess.Popen(["env", "--default-signal", *launcher, *command], **pipes) as process:
         process.stdin.write(IQ.tobytes() * 20)
         process.stdin.flush()
         while not any(draft.stat().st_size for draft in Path().glob(".*/out.cf32")):
             assert process.poll() is None
             time.sleep(0.02)
+        yield process
+
+
+def test_a_run_under_nohup_outlives_its_terminal():
+    with halfway(launcher=["nohup"]) as process:
+        process.send_signal(signal.SIGHUP)
+    assert process.returncode == 0
+    assert os.path.getsize("out.cf32") == 20 * IQ.nbytes
+
+
+@pytest.mark.parametrize(
+    ("stop", "options"),
+    [
+        (signal.SIGINT, []),
+        (signal.SIGHUP, []),
+        (signal.SIGTERM, ["--sample-rate", "4", "--symbol-rate", "1"]),
+    ],
+)
+def test_an_interrupted_run_changes_no_file(stop, options):
+    Path("out.cf32").write_text("precious")
+    with halfway(*options) as process:
         process.send_signal(stop)
         assert process.wait(30) == 130
     assert Path("out.cf32").read_text() == "precious"

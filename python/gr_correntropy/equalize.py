@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import argparse
-import dataclasses
 import itertools
-import json
+import os
 import sys
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
@@ -18,13 +17,15 @@ from gnuradio.correntropy.scoring import Array
 from tqdm import tqdm
 
 from . import front_end
+from .capture import Capture
+from .destinations import descriptor_named, is_standard_output, replacing
 from .errors import CommandError
-from .formats import STANDARD_STREAM
 from .monitor import Monitor
-from .reading import Capture, open_capture
+from .points import points_for
+from .reading import open_capture
 from .report import make_report
 from .streaming import in_background, out_of_line
-from .writing import Output, replacing
+from .writing import Output
 
 _GAIN_SAMPLES = 4096
 
@@ -34,15 +35,17 @@ def run(arguments: argparse.Namespace) -> int:
     _check_options(arguments)
     with ExitStack() as stack:
         capture = open_capture(arguments.input, arguments.format, stack)
-        points = _points(arguments.constellation, capture)
-        chunks, sps, symbol_rate = _on_symbol_clock(capture, arguments, stack)
+        points = points_for(capture, arguments.constellation)
+        sample_rate = arguments.sample_rate or capture.sample_rate
+        chunks, sps, symbol_rate = _on_symbol_clock(capture, sample_rate, arguments, stack)
         if arguments.rule:
             chunks = _at_scale_of(points, chunks)
         dtype = np.complex64 if capture.is_complex else np.float32
         monitor = Monitor(_equalizer(arguments, points, sps, capture.is_complex), sps, dtype)
 
         peak = float(np.abs(points).max())
-        output = Output(arguments.output, capture.is_complex, peak, symbol_rate, capture.files)
+        source_sps = sample_rate / symbol_rate if sample_rate and symbol_rate else sps
+        output = Output(arguments.output, capture, source_sps, peak, symbol_rate)
         write = stack.enter_context(output.open(arguments.output_format))
         with ExitStack() as plotting:
             plot_path = _plot_path(arguments)
@@ -56,8 +59,8 @@ def run(arguments: argparse.Namespace) -> int:
                 before_and_after(monitor, points, Path(capture.name).name).savefig(draft)
 
         report = make_report(monitor, symbol_rate, capture.is_complex)
-        text = json.dumps(dataclasses.asdict(report)) if arguments.json else report.text()
-        print(text, file=sys.stderr if arguments.output == STANDARD_STREAM else sys.stdout)
+        text = report.json() if arguments.json else report.text()
+        print(text, file=sys.stderr if is_standard_output(arguments.output) else sys.stdout)
         if not report.locked:
             raise CommandError(_why_no_lock(capture, monitor, arguments))
     return 0
@@ -70,26 +73,12 @@ def _check_options(arguments: argparse.Namespace) -> None:
         raise CommandError("--rolloff sets the matched filter, which needs --symbol-rate")
 
 
-def _points(constellation: str, capture: Capture) -> Array:
-    try:
-        points = correntropy.constellation_points(constellation)
-    except ValueError as error:
-        raise CommandError(str(error)) from error
-    if np.iscomplexobj(points) and not capture.is_complex:
-        raise CommandError(
-            f"{capture.name} holds real samples, and {constellation} needs complex ones. "
-            "If they are I and Q in turn, give --format cf32 or cs16"
-        )
-    return points
-
-
 def _on_symbol_clock(
-    capture: Capture, arguments: argparse.Namespace, stack: ExitStack
+    capture: Capture, sample_rate: float | None, arguments: argparse.Namespace, stack: ExitStack
 ) -> tuple[Iterator[Array], int, float | None]:
     """Return the equalizer's input, its samples a symbol, and the symbol rate if known."""
     bar = tqdm(total=capture.length, unit="S", unit_scale=True, disable=None, leave=False)
     chunks = stack.enter_context(closing(_with_progress(in_background(capture.chunks), bar)))
-    sample_rate = arguments.sample_rate or capture.sample_rate
     if not arguments.symbol_rate:
         sps = arguments.sps or 1
         return chunks, sps, sample_rate and sample_rate / sps
@@ -141,12 +130,12 @@ def _plot_path(arguments: argparse.Namespace) -> Path | None:
         return None
     from .plot import FILE_TYPES
 
-    if not arguments.plot and arguments.output == STANDARD_STREAM:
-        raise CommandError("--plot needs a file name when OUT is standard output")
+    if not arguments.plot and descriptor_named(arguments.output) is not None:
+        raise CommandError("--plot needs a file name when OUT is an open stream")
     path = Path(arguments.plot or Path(arguments.output).with_suffix(".png"))
     if path.suffix[1:].lower() not in FILE_TYPES:
         raise CommandError(f"--plot needs a name that ends in .png, .pdf or .svg, not {path}")
-    if path.resolve() == Path(arguments.output).resolve():
+    if os.path.realpath(path) == os.path.realpath(arguments.output):
         raise CommandError(f"{path} cannot be both OUT and the plot")
     return path
 
@@ -164,5 +153,6 @@ def _why_no_lock(capture: Capture, monitor: Monitor, arguments: argparse.Namespa
         cause = "check the constellation, the format and both rates, and that the signal is centred"
     else:
         cause = "check the constellation and the format; if it is oversampled, give --symbol-rate"
-    kept = "" if arguments.output == STANDARD_STREAM else f" {arguments.output} was not written."
+    is_stream = descriptor_named(arguments.output) is not None
+    kept = "" if is_stream else f" {arguments.output} was not written."
     return f"{capture.name} never locked as {arguments.constellation}: {cause}.{kept}"

@@ -7,8 +7,8 @@ import argparse
 from gnuradio.correntropy.experiments import SUITES, Row, markdown_table
 from tqdm import tqdm
 
+from .destinations import replacing
 from .errors import CommandError
-from .writing import replacing
 
 
 def run(arguments: argparse.Namespace) -> int:

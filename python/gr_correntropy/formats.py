@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -70,11 +71,36 @@ _EXTENSIONS = {name: name for name in FORMATS} | {
     "sigmf-meta": "sigmf",
     "sigmf-data": "sigmf",
 }
+_SIGMF_ARCHIVES = (".sigmf", ".sigmf.gz", ".sigmf.xz", ".sigmf.zip")
+# Extensions that promise something other than the formats above or 32-bit floats.
+_FOREIGN_EXTENSION = re.compile(
+    r"""
+    ( [cr]?[fsiu]c? | c | complex | float | u?int ) (8|12|16|24|128) [su]? (_[lb]e)?
+    | ( [cr]?[siu]c? | u?int ) (32|64) (_[lb]e)? | complex32[su]
+    | ( [cr]?fc? | float ) (64 (_le)? | (32|64)_be) | double
+    | csv | tsv | txt | json | xml | ya?ml | xlsx? | ods | parquet
+    | mat | npz | h5 | hdf5? | nc | fits | pkl | pickle | pt | tdms | blue | vrt | sdriq
+    | aiff? | au | caf | flac | m4a | mp3 | ogg | opus | rf64 | w64 | wave
+    | 7z | bz2 | gz | tar | tgz | xz | zip | zst | sigmf-collection
+    | jpe?g | pdf | png | svg
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def is_sigmf_archive(name: str) -> bool:
+    """Whether a name ends as a SigMF archive's does, in any case."""
+    return name.lower().endswith(_SIGMF_ARCHIVES)
 
 
 def format_of(name: str) -> str | None:
     """Return the format that a file's extension stands for, in any case."""
-    return _EXTENSIONS.get(Path(name).suffix[1:].lower())
+    return "sigmf" if is_sigmf_archive(name) else _EXTENSIONS.get(Path(name).suffix[1:].lower())
+
+
+def names_foreign_format(name: str) -> bool:
+    """Whether a file's extension stands for a format that this command does not know."""
+    return not format_of(name) and bool(_FOREIGN_EXTENSION.fullmatch(Path(name).suffix[1:]))
 
 
 def sigmf_library() -> ModuleType:

@@ -34,7 +34,12 @@ def _add_equalize(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("input", metavar="IN", help="the capture, or - for standard input")
     add("output", metavar="OUT", help="the soft symbols, or - for standard output")
-    add("-c", "--constellation", required=True, help="such as bpsk, 4pam, qpsk, 8psk or 16qam")
+    add(
+        "-c",
+        "--constellation",
+        required=True,
+        help="a name such as bpsk, 4pam, qpsk, 8psk or 16qam, or a file of points",
+    )
 
     add = parser.add_argument_group("files").add_argument
     add("-f", "--format", choices=FORMATS, type=str.lower, help="of IN (default: its extension)")
@@ -108,14 +113,26 @@ def _parser() -> argparse.ArgumentParser:
 
 def _keep_logs_off_standard_output() -> None:
     """GNU Radio logs to descriptor 1, which would corrupt piped symbols and JSON."""
-    sys.stdout = os.fdopen(os.dup(1), "w", buffering=1)
+    sys.stdout = os.fdopen(os.dup(1), "w", buffering=1, errors="surrogateescape")
     os.dup2(2, 1)
+
+
+def _stop(*_: object) -> None:
+    # A closing terminal sends two, and the second must not cut the clearing up short.
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def _unwind_when_told_to_stop() -> None:
+    """Stop as on Ctrl-C, so that no half-written file stays behind."""
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGXCPU):
+        if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, _stop)
 
 
 def main() -> int:
     """Run the command and return its exit status."""
-    # Being told to stop unwinds like Ctrl-C, so that no half-written file stays behind.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _unwind_when_told_to_stop()
     _keep_logs_off_standard_output()
     try:
         arguments = _parser().parse_args()

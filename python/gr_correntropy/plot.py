@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 from gnuradio.correntropy.scoring import Array, decibels
-from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from .monitor import Monitor
 
-FILE_TYPES = tuple(FigureCanvasBase.get_supported_filetypes())
+# Those that Matplotlib writes with no other program's help.
+FILE_TYPES = ("png", "pdf", "svg", "svgz", "eps", "ps", "jpg", "jpeg", "tif", "tiff", "webp")
 
 
 def before_and_after(monitor: Monitor, points: Array, title: str) -> Figure:
     """Draw constellation or eye before and after, MER over time, taps and frequency response."""
     figure = Figure(figsize=(12, 7.5), layout="constrained")
-    figure.suptitle(title, parse_math=False)
+    figure.suptitle(title.encode(errors="replace").decode(), parse_math=False)
     axes = figure.subplot_mosaic("BBBAAA;MMTTRR", gridspec_kw={"height_ratios": [3, 2]})
     before = monitor.before[np.isfinite(monitor.before)]
     _symbols(axes["B"], before, np.percentile(np.abs(before), 90) if len(before) else 0, "Before")

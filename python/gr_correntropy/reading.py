@@ -2,39 +2,21 @@
 
 from __future__ import annotations
 
-import json
+import math
 import os
-import re
 import stat
 import sys
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from gnuradio.correntropy.scoring import Array
 
+from .capture import ByteReader, Capture, decoded
 from .choices import FORMATS
 from .errors import CommandError, warn
-from .formats import RAW_FORMATS, STANDARD_STREAM, RawFormat, format_of, sigmf_library
-
-CHUNK_SAMPLES = 1 << 17
-
-
-@dataclass(frozen=True)
-class Capture:
-    """An open capture. `chunks` yields float32 or complex64 arrays, none of them empty."""
-
-    name: str
-    chunks: Iterator[Array]
-    is_complex: bool
-    length: int | None = None
-    sample_rate: float | None = None
-    files: list[os.stat_result] = field(default_factory=list)
-    """Every file that it is read from."""
+from .formats import RAW_FORMATS, STANDARD_STREAM, RawFormat, format_of
+from .sigmf_input import open_sigmf
 
 
 def open_capture(name: str, file_format: str | None, stack: ExitStack) -> Capture:
@@ -42,7 +24,7 @@ def open_capture(name: str, file_format: str | None, stack: ExitStack) -> Captur
     if name == STANDARD_STREAM:
         name, source = "standard input", sys.stdin.fileno()
     elif (file_format or format_of(name)) == "sigmf":
-        return _open_sigmf(name)
+        return open_sigmf(name, stack)
     else:
         source = os.open(name, os.O_RDONLY)
         stack.callback(os.close, source)
@@ -64,39 +46,18 @@ def open_capture(name: str, file_format: str | None, stack: ExitStack) -> Captur
     # Unbuffered, so that a reader waiting on a pipe holds no lock when the run is interrupted.
     stream = stack.enter_context(open(source, "rb", buffering=0, closefd=False))  # noqa: SIM115
     if file_format == "wav":
-        capture = _open_wav(name, source)
+        from .wav_input import open_wav
+
+        capture = open_wav(name, stream, size)
     elif file_format == "npy":
         capture = _open_npy(name, stream)
     else:
         raw = RAW_FORMATS[file_format]
         length = None if size is None else size // raw.sample_bytes
-        capture = Capture(name, _raw_chunks(name, stream, raw), raw.is_complex, length)
+        chunks = decoded(name, ByteReader(stream).pieces(), raw)
+        capture = Capture(name, chunks, raw.is_complex, length)
     capture.files.append(status)
     return capture
-
-
-def _raw_chunks(name: str, stream: Any, raw: RawFormat, length: int = -1) -> Iterator[Array]:
-    """Yield the stream's samples: `length` of them if a header has promised that many."""
-    partial = np.empty(0, np.uint8)
-    while length != 0:
-        samples = CHUNK_SAMPLES if length < 0 else min(length, CHUNK_SAMPLES)
-        data = np.empty(samples * raw.sample_bytes, np.uint8)
-        data[: len(partial)] = partial
-        received = stream.readinto(data[len(partial) :])
-        if not received:
-            break
-        samples, extra = divmod(len(partial) + received, raw.sample_bytes)
-        partial = data[samples * raw.sample_bytes :][:extra]
-        length -= samples
-        if samples:
-            yield raw.decode(data[: samples * raw.sample_bytes])
-    if length > 0:
-        warn(f"{name} is cut short: its last {length} samples are missing")
-    elif len(partial):
-        warn(
-            f"{name} ends in a partial sample ({len(partial)} of {raw.sample_bytes} bytes), "
-            "which is left out: the file is cut short, or in another format"
-        )
 
 
 def _open_npy(name: str, stream: Any) -> Capture:
@@ -115,66 +76,14 @@ def _open_npy(name: str, stream: Any) -> Capture:
             "(for I and Q columns, x[:, 0] + 1j * x[:, 1])"
         )
     raw = RawFormat(np.empty(0, dtype).real.dtype.str, is_complex=dtype.kind == "c")
-    length = int(np.prod(shape))
-    return Capture(name, _raw_chunks(name, stream, raw, length), raw.is_complex, length)
+    length = math.prod(shape)
 
+    def pieces() -> Iterator[bytes]:
+        reader = ByteReader(stream)
+        yield from reader.pieces(length * raw.sample_bytes)
+        if missing := length - reader.position // raw.sample_bytes:
+            warn(f"{name} is cut short: its last {missing} samples are missing")
+        elif extra := reader.skip():
+            warn(f"{name} holds {extra} bytes more than its header states, which are left out")
 
-def _open_wav(name: str, source: int) -> Capture:
-    import soundfile
-
-    try:
-        sound = soundfile.SoundFile(os.dup(source))
-    except soundfile.LibsndfileError as error:
-        raise CommandError(f"{name} is not a readable WAV file: {error.error_string}") from error
-    if sound.channels > 2:
-        raise CommandError(f"{name} has {sound.channels} channels: give mono, or stereo as I and Q")
-    # The library reads what there is of a truncated file, and says so only in its log.
-    if re.search(r"^data : \d+ \(should be", sound.extra_info, re.MULTILINE):
-        warn(f"{name} is cut short: it holds fewer samples than its header states")
-    is_complex = sound.channels == 2
-
-    def chunks() -> Iterator[Array]:
-        with sound:
-            while len(frames := sound.read(CHUNK_SAMPLES, "float32")):
-                yield frames.view(np.complex64).ravel() if is_complex else frames
-
-    length = sound.frames if sound.seekable() else None
-    return Capture(name, chunks(), is_complex, length, sound.samplerate)
-
-
-def _load_sigmf(path: Path) -> tuple[Any, list[Path]]:
-    """Return the library's view of a recording, and the files that it consists of."""
-    sigmf = sigmf_library()
-    if path.suffix.lower() == ".sigmf":
-        return sigmf.fromarchive(path, skip_checksum=True), [path]
-    case = str.upper if path.suffix.isupper() else str.lower
-    meta, data = (path.with_suffix(case(suffix)) for suffix in (".sigmf-meta", ".sigmf-data"))
-    metadata = json.loads(meta.read_bytes())
-    data = sigmf.sigmffile.get_dataset_filename_from_metadata(meta, metadata) or data
-    if data.stat().st_size == 0:
-        raise CommandError(f"{data} is empty")
-    return sigmf.SigMFFile(metadata, data, skip_checksum=True), [meta, data]
-
-
-def _open_sigmf(name: str) -> Capture:
-    try:
-        with warnings.catch_warnings(record=True) as complaints:
-            recording, files = _load_sigmf(Path(name))
-        sample_rate = float(recording.get_global_field("core:sample_rate", 0))
-    except (OSError, CommandError):
-        raise
-    except Exception as error:  # Bad metadata surfaces as errors of many kinds.
-        cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).split("\n")[0]
-        raise CommandError(f"{name} is not a readable SigMF recording: {cause}") from error
-    for complaint in complaints:
-        warn(f"{name}: {complaint.message}")
-    if recording.num_channels != 1:
-        raise CommandError(f"{name} has {recording.num_channels} channels: give one")
-
-    length = recording.sample_count
-    chunks = (
-        recording.read_samples(start, min(CHUNK_SAMPLES, length - start))
-        for start in range(0, length, CHUNK_SAMPLES)
-    )
-    statuses = [file.stat() for file in files]
-    return Capture(name, chunks, recording.is_complex_data, length, sample_rate or None, statuses)
+    return Capture(name, decoded(name, pieces(), raw), raw.is_complex, length)

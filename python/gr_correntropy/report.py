@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
+import math
 import statistics
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from .monitor import Monitor
 
@@ -22,6 +24,13 @@ class Report:
     frequency_offset_hz: float | None
     impulse_rate: float | None
     erased_samples: int
+
+    def json(self) -> str:
+        """Return the figures as JSON, which has no NaN or infinity."""
+        figures = asdict(self).items()
+        return json.dumps(
+            {key: each if math.isfinite(each or 0) else None for key, each in figures}
+        )
 
     def text(self) -> str:
         """Return the figures as lines for people to read."""

@@ -1,56 +1,26 @@
-"""Writes symbols in any format, replacing files only once a run has succeeded."""
+"""Writes symbols in any format."""
 
 from __future__ import annotations
 
 import os
-import shutil
-import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 from gnuradio.correntropy.scoring import Array
 
-from .errors import CommandError
-from .formats import RAW_FORMATS, STANDARD_STREAM, format_of, sigmf_library
+from .capture import Capture
+from .choices import FORMATS
+from .destinations import binary_file, descriptor_named, replacing
+from .errors import CommandError, warn
+from .formats import RAW_FORMATS, format_of, is_sigmf_archive, names_foreign_format
+from .sigmf_output import metadata_text
 
 Write = Callable[[Array], object]
 
 _MAX_WAV_BYTES = 2**32 - 1024
-
-
-@contextmanager
-def replacing(path: Path, inputs: list[os.stat_result]) -> Iterator[Path]:
-    """Yield a path to write to, which becomes `path` if the block ends without an exception."""
-    if path.exists():
-        _refuse_input(str(path), path.stat(), inputs)
-        if path.is_dir():
-            raise CommandError(f"{path} is a folder: give the name of a file")
-        if not os.access(path, os.W_OK):
-            raise CommandError(f"{path} is read-only")
-        if not path.is_file():  # A device or a named pipe cannot be replaced.
-            yield path
-            return
-    target = path.resolve()
-    try:
-        folder = tempfile.TemporaryDirectory(prefix=".gr_correntropy-", dir=target.parent)
-    except OSError as error:
-        raise CommandError(f"cannot write {path}: {target.parent}: {error.strerror}") from error
-    with folder:
-        draft = Path(folder.name, path.name)
-        yield draft
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-
-
-def _refuse_input(name: str, status: os.stat_result, inputs: list[os.stat_result]) -> None:
-    if any(os.path.samestat(status, other) for other in inputs):
-        raise CommandError(f"{name} is the input, which is never overwritten: give another name")
 
 
 @dataclass(frozen=True)
@@ -58,60 +28,55 @@ class Output:
     """Where symbols go, and what a file format needs to know about them."""
 
     name: str
-    is_complex: bool
+    source: Capture
+    sps: float
+    """The source's samples for each symbol."""
     peak: float
     """The constellation's largest magnitude."""
     symbol_rate: float | None
-    inputs: list[os.stat_result]
 
     def open(self, file_format: str | None) -> AbstractContextManager[Write]:
         """Return a context that gives a function to write symbols with."""
+        if not file_format and names_foreign_format(self.name):
+            raise CommandError(
+                f"cannot write {Path(self.name).suffix} files: end the name {self.name} in one of "
+                f"{', '.join(FORMATS).replace('sigmf', 'sigmf-meta')}, or give --output-format"
+            )
         file_format = file_format or format_of(self.name) or self._float_format
         containers = {"npy": self._npy, "wav": self._wav, "sigmf": self._sigmf}
         if file_format not in containers:
             return self._raw(file_format)
         path = Path(self.name)
-        if self.name == STANDARD_STREAM or path.is_fifo():
-            raise CommandError(f"{file_format} cannot go to a pipe: use {self._float_format}")
+        if descriptor_named(self.name) is not None or path.is_fifo():
+            raise CommandError(
+                f"{file_format} cannot go to a pipe or an open stream: use {self._float_format}"
+            )
         return containers[file_format](path)
 
     @property
     def _float_format(self) -> str:
-        return "cf32" if self.is_complex else "f32"
-
-    @contextmanager
-    def _binary_file(self, path: Path) -> Iterator[BinaryIO]:
-        if self.name != STANDARD_STREAM:
-            with replacing(path, self.inputs) as draft, draft.open("wb") as file:
-                yield file
-            return
-        if sys.stdout.isatty():
-            raise CommandError("standard output is a terminal: redirect it, or name a file")
-        if sys.stdout.seekable():
-            _refuse_input("standard output", os.fstat(sys.stdout.fileno()), self.inputs)
-        with open(sys.stdout.fileno(), "wb", closefd=False) as file:
-            yield file
+        return "cf32" if self.source.is_complex else "f32"
 
     @contextmanager
     def _raw(self, file_format: str) -> Iterator[Write]:
         raw = RAW_FORMATS[file_format]
-        if self.is_complex and not raw.is_complex:
+        if self.source.is_complex and not raw.is_complex:
             raise CommandError(
                 f"the symbols are complex, which {file_format} cannot hold: use cf32"
             )
-        with self._binary_file(Path(self.name)) as file:
+        with binary_file(self.name, self.source.files) as file:
             yield lambda symbols: file.write(raw.encode(symbols, self.peak).data)
 
     @contextmanager
     def _npy(self, path: Path) -> Iterator[Write]:
-        dtype = np.dtype(np.complex64 if self.is_complex else np.float32)
+        dtype = np.dtype(np.complex64 if self.source.is_complex else np.float32)
 
         def write_header(length: int) -> None:
             # NumPy pads the header so that the length can grow in place.
             header = {"descr": dtype.str, "fortran_order": False, "shape": (length,)}
             np.lib.format.write_array_header_1_0(file, header)
 
-        with self._binary_file(path) as file:
+        with binary_file(self.name, self.source.files) as file:
             write_header(0)
             start = file.tell()
             yield lambda symbols: file.write(symbols.data)
@@ -125,7 +90,9 @@ class Output:
 
         if not self.symbol_rate or not 1 <= self.symbol_rate < 2**31:
             raise CommandError("a WAV file needs a rate from 1 to 2e9: give --sample-rate")
-        rate, channels = round(self.symbol_rate), 1 + self.is_complex
+        rate, channels = round(self.symbol_rate), 1 + self.source.is_complex
+        if abs(rate - self.symbol_rate) > 1e-6 * rate:
+            warn(f"a WAV file's rate is whole, so {path} states {rate} for {self.symbol_rate:g}")
 
         def write(symbols: Array) -> None:
             if (sound.frames + len(symbols)) * symbols.itemsize > _MAX_WAV_BYTES:
@@ -134,8 +101,10 @@ class Output:
 
         try:
             with (
-                replacing(path, self.inputs) as draft,
-                soundfile.SoundFile(draft, "w", rate, channels, "FLOAT", format="WAV") as sound,
+                replacing(path, self.source.files) as draft,
+                soundfile.SoundFile(
+                    os.fsencode(draft), "w", rate, channels, "FLOAT", format="WAV"
+                ) as sound,
             ):
                 yield write
         except soundfile.LibsndfileError as error:
@@ -143,22 +112,16 @@ class Output:
 
     @contextmanager
     def _sigmf(self, path: Path) -> Iterator[Write]:
-        if path.suffix.lower() == ".sigmf":
-            raise CommandError(f"SigMF archives are only read: write {path.stem}.sigmf-meta")
+        if is_sigmf_archive(path.name):
+            raise CommandError(f"SigMF archives are only read: end the name {path} in .sigmf-meta")
         if format_of(path.name) != "sigmf":
             path = path.with_name(f"{path.name}.sigmf-meta")
-        fields: dict[str, object] = {
-            "core:datatype": "cf32_le" if self.is_complex else "rf32_le",
-            "core:description": "Equalized soft symbols",
-            "core:recorder": "gr_correntropy",
-        }
-        if self.symbol_rate:
-            fields["core:sample_rate"] = self.symbol_rate
-        recording = sigmf_library().SigMFFile(global_info=fields)
-        recording.add_capture(0)
+        text = metadata_text(
+            self.source.metadata, self.sps, self.source.is_complex, self.symbol_rate
+        )
         with (
-            replacing(path.with_suffix(".sigmf-meta"), self.inputs) as metadata,
-            self._binary_file(path.with_suffix(".sigmf-data")) as file,
+            replacing(path.with_suffix(".sigmf-meta"), self.source.files) as metadata,
+            binary_file(str(path.with_suffix(".sigmf-data")), self.source.files) as file,
         ):
-            metadata.write_text(recording.dumps(), encoding="utf-8")
+            metadata.write_text(text, encoding="utf-8")
             yield lambda symbols: file.write(symbols.data)

@@ -1,0 +1,82 @@
+"""The constellation that `--constellation` names: a built-in one, or a file of points."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import ExitStack
+
+import numpy as np
+from gnuradio import correntropy
+from gnuradio.correntropy.blocks.base import MAX_POINTS, checked_points, is_real
+from gnuradio.correntropy.scoring import Array
+
+from .capture import Capture
+from .errors import CommandError
+from .formats import format_of
+from .reading import open_capture
+
+_MAX_TEXT_BYTES = 1 << 20
+
+
+def points_for(capture: Capture, constellation: str) -> Array:
+    """Return the points of a name or a file, if the capture's samples can carry them."""
+    points = _points(constellation)
+    if capture.is_complex:
+        return points
+    if not is_real(points):
+        raise CommandError(
+            f"{capture.name} holds real samples, and {constellation} needs complex ones. "
+            "If they are I and Q in turn, give --format cf32 or cs16"
+        )
+    return points.real
+
+
+def _points(constellation: str) -> Array:
+    try:
+        return correntropy.constellation_points(constellation.encode(errors="replace").decode())
+    except ValueError as error:
+        if not os.path.exists(constellation):
+            raise CommandError(f"{error}. Nor is it a file of points") from error
+    read = _from_samples if format_of(constellation) else _from_text
+    try:
+        return checked_points(read(constellation))
+    except ValueError as error:
+        raise CommandError(f"{constellation}: {error}") from error
+
+
+def _from_samples(name: str) -> Array:
+    points: Array = np.empty(0, np.float32)
+    with ExitStack() as stack:
+        for chunk in open_capture(name, None, stack).chunks:
+            points = np.append(points, chunk)
+            if len(points) > MAX_POINTS:
+                raise ValueError(f"it holds more than {MAX_POINTS} points")
+    return points
+
+
+def _from_text(name: str) -> Array:
+    """Read a point on each line, as I and Q or as one number, or all points on one line."""
+    with open(name, encoding="utf-8-sig") as file:
+        lines = file.read(_MAX_TEXT_BYTES).splitlines()
+        if file.read(1):
+            raise ValueError("it is too large for a list of points")
+    rows: list[list[complex]] = []
+    for number, line in enumerate(lines, 1):
+        words = re.findall(r"[^\s,;()\[\]\"]+", line.partition("#")[0])
+        is_heading = not rows and all(word[0].isalpha() for word in words)
+        is_heading = is_heading and not {"nan", "inf"} & set(map(str.lower, words))
+        if not words or is_heading:
+            continue
+        try:
+            rows.append([complex(re.sub(r"(?<=[\d.])i$", "j", word)) for word in words])
+        except ValueError:
+            raise ValueError(f"line {number} is not made of numbers: {line[:60]!r}") from None
+        is_pair = len(words) == 2 and not any(value.imag for value in rows[-1])
+        if len(rows) > 1 and (len(words) != len(rows[0]) or not (is_pair or len(words) == 1)):
+            raise ValueError(
+                f"line {number} is {line[:60]!r}, but each line must hold one point, and all "
+                "alike: as 0.5 -0.5, as 0.5-0.5j, or as a real number"
+            )
+    table = np.array(rows)
+    return table @ [1, 1j] if len(rows) > 1 and table.shape[1] == 2 else table.ravel()
