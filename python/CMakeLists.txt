@@ -1,6 +1,7 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Pybind11.cmake)
 
 pybind11_add_module(_native NO_EXTRAS
+    bindings/adaptive_filter.cc
     bindings/auto_blocks.cc
     bindings/impulsive_noise.cc
     bindings/module.cc

@@ -73,6 +73,7 @@ void bind_functions(py::module_& module) {
 
 void bind_rules(py::module_& module);
 void bind_rule_blocks(py::module_& module);
+void bind_adaptive_filters(py::module_& module);
 void bind_auto_blocks(py::module_& module);
 void bind_noise_models(py::module_& module);
 void bind_impulsive_noise(py::module_& module);
@@ -90,6 +91,7 @@ PYBIND11_MODULE(_native, module) {
     bind_functions(module);
     bind_rules(module);
     bind_rule_blocks(module);
+    bind_adaptive_filters(module);
     bind_auto_blocks(module);
     bind_noise_models(module);
     bind_impulsive_noise(module);

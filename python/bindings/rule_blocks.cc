@@ -1,38 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "adaptive_block.h"
+#include "rule_block.h"
 
-#include <gnuradio/correntropy/adaptive_filter.h>
 #include <gnuradio/correntropy/equalizer.h>
 
 namespace gr::correntropy::bindings {
 namespace {
-
-rule rule_from(py::handle value) {
-    return argument<rule>("rule", "a rule such as scip() or nlms()", value);
-}
-
-template <class Class>
-void def_rule_controls(Class& cls) {
-    using Block = typename Class::type;
-    def_controls(cls);
-    cls.def(
-           "rule", [](const Block& block) { return block.rule(); }, without_gil(),
-           "The rule, with its derived parameters filled in.")
-        .def(
-            "set_rule",
-            [](Block& block, py::handle value) {
-                const rule chosen = rule_from(value);
-                const py::gil_scoped_release release;
-                block.set_rule(chosen);
-            },
-            py::arg("rule"), "Changes the rule and keeps the taps.")
-        .def(
-            "centre", [](const Block& block) { return block.centre(); }, without_gil(),
-            "The centre of the rule's error kernel now, or None if it has none.")
-        .def(
-            "kernel_width", [](const Block& block) { return block.kernel_width(); }, without_gil(),
-            "The width of the rule's kernel now, or None if it has none.");
-}
 
 constexpr const char* equalizer_doc = R"(Runs one rule as written, from a unit centre tap.
 
@@ -103,58 +75,11 @@ void bind_equalizer(py::module_& module) {
     def_rule_controls(cls);
 }
 
-constexpr const char* adaptive_filter_doc = R"(Fits a filter from input x to desired d.
-
-The outputs are the estimate y and, optionally, the error d - y.
-
-Args:
-    num_taps: The taps start at zero.
-    rule: A supervised rule.
-    update_every: The taps are held for this many samples, which is faster.
-)";
-
-template <class T>
-py::tuple fit(adaptive_filter<T>& block, py::handle x, py::handle d) {
-    const array<T> input = samples<T>("x", x);
-    const array<T> desired = samples<T>("d", d);
-    if (input.size() != desired.size()) {
-        throw py::value_error("x and d must have the same length, got " +
-                              std::to_string(input.size()) + " and " +
-                              std::to_string(desired.size()));
-    }
-    array<T> estimate(input.size());
-    array<T> error(input.size());
-    T* const y = estimate.mutable_data();
-    T* const e = error.mutable_data();
-    {
-        const py::gil_scoped_release release;
-        block.process(input.data(), desired.data(), input.size(), y, e);
-    }
-    return py::make_tuple(estimate, error);
-}
-
-template <class T>
-void bind_adaptive_filter(py::module_& module) {
-    using Block = adaptive_filter<T>;
-    py::class_<Block, sync_block, block, basic_block, std::shared_ptr<Block>> cls(
-        module, (std::string("adaptive_filter") + suffix<T>).c_str(), adaptive_filter_doc);
-    cls.def(py::init([](py::handle num_taps, py::handle chosen, py::handle update_every) {
-                return Block::make(integer("num_taps", num_taps), rule_from(chosen),
-                                   integer("update_every", update_every));
-            }),
-            py::arg("num_taps"), py::arg("rule") = mccc_vc_nlms(), py::arg("update_every") = 1)
-        .def("process", &fit<T>, py::arg("x"), py::arg("d"),
-             "Returns (y, d - y) for two arrays without a flowgraph, keeping state between calls.");
-    def_rule_controls(cls);
-}
-
 } // namespace
 
 void bind_rule_blocks(py::module_& module) {
     bind_equalizer<float>(module);
     bind_equalizer<gr_complex>(module);
-    bind_adaptive_filter<float>(module);
-    bind_adaptive_filter<gr_complex>(module);
 }
 
 } // namespace gr::correntropy::bindings
