@@ -54,6 +54,27 @@ def test_adapt_after_training(name, adapt):
     assert np.any(ours.taps() != trained) == adapt
 
 
+@pytest.mark.parametrize("name", ["scip", "lms", "mccc_vc_rls"])
+def test_until_a_tag_comes_it_adapts_as_with_no_training(name):
+    sent, x = link("cc", 6000)
+    ours = correntropy.equalizer_cc("qpsk", rule(name), training=sent[:200])
+    y = ours.process(x)
+    np.testing.assert_array_equal(y, correntropy.equalizer_cc("qpsk", rule(name)).process(x))
+    assert mer(y, sent, ours.delay(), 4000) > 32
+
+    held = correntropy.equalizer_cc(
+        "qpsk", rule(name), training=sent[:200], adapt_after_training=False
+    )
+    np.testing.assert_array_equal(held.process(x)[held.delay() :], x[: -held.delay()])
+
+
+@pytest.mark.parametrize("name", ["rls", "mccc_vc_rls"])
+def test_a_short_first_sequence_overrules_the_decisions_before_it(name):
+    sent, x = link("cc", 4000)
+    ours = correntropy.equalizer_cc("qpsk", rule(name), training=sent[3000:3040])
+    assert not errors(ours.process(1j * x, [3000]), sent, ours.delay(), "qpsk")[3040:].any()
+
+
 @pytest.mark.parametrize("name", ["scip", "rls", "mccc_vc_rls"])
 @pytest.mark.parametrize("gap_level", [0, 0.05])
 def test_each_burst_trains_on_its_own_channel_and_level(name, gap_level):

@@ -116,8 +116,10 @@ void filter_kernel<T>::run_segment(int limit) {
     const std::int64_t position = d_frame_start + d_next_symbol;
     adapter<T>* const trainer = d_trainer ? d_trainer.get() : d_adapter.get();
     // What was learned on an earlier burst, or on the noise since, would only slow this one.
-    if (d_training.advance(position) && !d_frozen &&
-        d_training.length() >= self_sufficient_training * d_frame.taps()) {
+    // Decisions made before the first sequence may all be rotated, however short it is.
+    const bool afresh = !d_training.ever_started() ||
+                        d_training.length() >= self_sufficient_training * d_frame.taps();
+    if (d_training.advance(position) && afresh && !d_frozen) {
         hand_over(nullptr);
         trainer->forget();
     }
@@ -164,8 +166,7 @@ bool filter_kernel<T>::adapts_untrained(std::int64_t position, std::int64_t& unt
         until = std::min(until, d_guard.first_full_window());
         return false;
     }
-    if (d_training.length() > 0 &&
-        (!d_settings.adapt_after_training || (decision_directed && !d_training.ever_started()))) {
+    if (d_training.length() > 0 && !d_settings.adapt_after_training) {
         return false;
     }
     return !in_gap;
