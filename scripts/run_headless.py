@@ -33,6 +33,7 @@ def compile_example(example: Path) -> Any:
         result = subprocess.run(["grcc", "-o", folder, example], capture_output=True, text=True)
         if result.returncode:
             sys.exit(f"grcc could not compile {example}:\n{result.stdout}{result.stderr}")
+        sys.path.append(folder)  # Embedded blocks are modules beside the flowgraph.
         return runpy.run_path(f"{folder}/{example.stem}.py")[example.stem]
 
 
@@ -96,8 +97,8 @@ def main() -> None:
     """Run the example named on the command line."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("example", type=Path)
-    parser.add_argument("--items", type=int, default=50_000, help="how long to run")
-    parser.add_argument("--rate", type=float, default=50_000, help="items a second")
+    parser.add_argument("--items", type=int, default=50_000, help="how many symbols to run for")
+    parser.add_argument("--rate", type=float, default=50_000, help="symbols a second")
     parser.add_argument("--parameters", type=json.loads, default={}, help="as a JSON object")
     parser.add_argument("--set", type=json.loads, default={}, help="variables to change early on")
     parser.add_argument("--png", type=Path, help="where to save the window")
@@ -108,15 +109,18 @@ def main() -> None:
     os.environ["QT_LOGGING_RULES"] = "default.warning=false"  # It warns of the missing desktop.
     application = QtWidgets.QApplication([])
     flowgraph = compile_example(arguments.example)(**arguments.parameters)
-    flowgraph.throttle.set_sample_rate(arguments.rate)
+    # An example that starts from a recording throttles its samples.
+    per_symbol = flowgraph.sps if hasattr(flowgraph, "recording") else 1
+    items = arguments.items * per_symbol
+    flowgraph.throttle.set_sample_rate(arguments.rate * per_symbol)
     flowgraph.resize(1280, 800)
     flowgraph.show()
     flowgraph.start()
     try:
-        run_until(flowgraph, arguments.items // 10)
+        run_until(flowgraph, items // 10)
         for name, value in arguments.set.items():
             getattr(flowgraph, f"set_{name}")(value)
-        figures = measure(flowgraph, arguments.items // 2, arguments.items)
+        figures = measure(flowgraph, items // 2, items)
     finally:
         flowgraph.stop()
         flowgraph.wait()

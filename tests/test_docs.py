@@ -11,10 +11,11 @@ import pytest
 from command import COMMAND
 from gnuradio.correntropy.simulation import simulate_link
 from gnuradio.filter import firdes
-from scipy.signal import upfirdn
+from scipy.signal import resample_poly, upfirdn
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
+CHAINS = [("oversampled.cf32", "16qam", 4, 0.35), ("discriminator.f32", "4pam", 20, 0.2)]
 
 
 def snippets(page, language):
@@ -39,13 +40,54 @@ def captures(tmp_path):
     levels = simulate_link("4pam", 6000, channel=[1, 0.2]).received
     audio = upfirdn(firdes.root_raised_cosine(20, 20, 1, 0.2, 321), levels, 20)
     np.rint(2000 * audio).astype("<i2").tofile(tmp_path / "audio.s16")
+    save_chain_inputs(tmp_path, 1)
     return tmp_path
+
+
+def save_chain_inputs(folder, gain):
+    """Writes signals that follow silence and whose clocks are 500 ppm off; returns their links."""
+    links = []
+    for name, constellation, sps, rolloff in CHAINS:
+        link = simulate_link(constellation, 8000, channel=[1, 0.2], snr_db=35)
+        pulse = firdes.root_raised_cosine(sps, sps, 1, rolloff, 16 * sps + 1)
+        samples = resample_poly(upfirdn(pulse, link.received, sps), 2001, 2000)
+        np.pad(gain * samples, (100 * sps, 0)).astype(link.received.dtype).tofile(folder / name)
+        links.append(link)
+    return links
+
+
+def run_snippets(page, folder, *more):
+    program = "\n".join([*snippets(page, "python"), *more])
+    subprocess.run([sys.executable, "-c", program], cwd=folder, check=True, timeout=120)
 
 
 @each_page(lambda page: snippets(page, "python"))
 def test_python_snippets_run(page, captures):
-    program = "\n".join(snippets(page, "python"))
-    subprocess.run([sys.executable, "-c", program], cwd=captures, check=True, timeout=120)
+    run_snippets(page, captures)
+
+
+@pytest.mark.parametrize("gain", [1e-6, 1, 3e4])
+def test_the_receive_chains_work_at_any_level(gain, tmp_path):
+    links = save_chain_inputs(tmp_path, gain)
+    run_snippets(ROOT / "docs/receive-chain.md", tmp_path)
+    for link, name in zip(links, ["symbols.cf32", "levels.f32"], strict=True):
+        result = link.score(np.fromfile(tmp_path / name, link.received.dtype)[400:], 3000, 7000)
+        assert result.ser == 0
+        assert result.mer > 25
+
+
+def test_scaled_points_give_the_level_of_the_stock_cma(tmp_path):
+    compare = """
+from gnuradio import blocks, gr
+x = 0.7 * correntropy.symbol_source("qpsk").process(20_000)
+algorithm = digital.adaptive_algorithm_cma(qpsk.base(), 0.01, modulus)
+top, sink = gr.top_block(), blocks.vector_sink_c()
+top.connect(blocks.vector_source_c(x), digital.linear_equalizer(11, 1, algorithm.base()), sink)
+top.run()
+levels = [np.abs(y[-1000:]).mean() for y in (blind.process(x), sink.data())]
+assert np.isclose(*levels, rtol=0.02), levels
+"""
+    run_snippets(ROOT / "docs/migrating.md", tmp_path, compare)
 
 
 @each_page(commands)

@@ -42,6 +42,7 @@ EXPECTED = {
         {"dc_offset": 3},
     ),
     "packet_receiver": ([("meter", "ser", 0, 0.02)], {"phase": 3}),
+    "fsk4_recording": ([("scip", "mer", 24, 40), ("unequalized", "mer", 0, 18)], {}),
     "qam16_receiver": (
         [("automatic_meter", "ser", 0, 1e-3), ("automatic_meter", "quiet_mse", -40, -22)],
         {},
@@ -50,23 +51,33 @@ EXPECTED = {
 }
 
 
-def run_example(name, folder, *options):
+def launch(name, *options):
     command = [sys.executable, ROOT / "scripts/run_headless.py", ROOT / f"examples/{name}.grc"]
-    command += ["--json", folder / "figures.json", *options]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert result.returncode == 0, result.stderr
+    result = subprocess.run([*command, *options], capture_output=True, text=True, timeout=120)
     assert "Traceback" not in result.stderr, result.stderr
+    return result
+
+
+def run_example(name, folder, *options):
+    result = launch(name, "--json", folder / "figures.json", *options)
+    assert result.returncode == 0, result.stderr
     return json.loads((folder / "figures.json").read_text())
 
 
 def test_no_example_is_left_out():
-    assert {path.stem for path in ROOT.glob("examples/*.grc")} == {*EXPECTED, "fsk4_recording"}
+    assert {path.stem for path in ROOT.glob("examples/*.grc")} == set(EXPECTED)
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-def test_example_converges(name, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [(name, {}) for name in EXPECTED]
+    + [(name, {"gain": 1e4}) for name in EXPECTED if name.endswith("_receiver")],
+    ids=str,
+)
+def test_example_converges(name, parameters, tmp_path):
     ranges, sliders = EXPECTED[name]
-    figures = run_example(name, tmp_path, "--set", json.dumps(sliders))
+    options = "--set", json.dumps(sliders), "--parameters", json.dumps(parameters)
+    figures = run_example(name, tmp_path, *options)
     for block, figure, low, high in ranges:
         assert low <= figures[block][figure] <= high, figures
 
@@ -76,11 +87,17 @@ def test_the_switch_turns_impulse_removal_off(tmp_path):
     assert figures["meter"]["ser"] > 0.05
 
 
-def test_scip_opens_the_eye_of_a_recording(tmp_path):
+@pytest.mark.parametrize("level", [20, 6000])
+def test_scip_opens_the_eye_of_a_recording(level, tmp_path):
     link = simulate_link("4pam", 16_000, channel=[0.1, 1, 0.15], snr_db=35)
     audio = upfirdn(firdes.root_raised_cosine(20, 20, 1, 0.2, 321), link.received, 20)
-    np.rint(2000 * audio + 500).astype("<i2").tofile(tmp_path / "audio.s16")
+    np.pad(np.rint(level * (audio + 0.25)), (4000, 0)).astype("<i2").tofile(tmp_path / "audio.s16")
     parameters = json.dumps({"recording": str(tmp_path / "audio.s16")})
-    options = "--parameters", parameters, "--items", "240000", "--rate", "200000"
-    figures = run_example("fsk4_recording", tmp_path, *options)
+    figures = run_example("fsk4_recording", tmp_path, "--parameters", parameters)
     assert figures["scip"]["mer"] > max(24, figures["unequalized"]["mer"] + 6)
+
+
+def test_a_missing_recording_is_named():
+    result = launch("fsk4_recording", "--parameters", '{"recording": "nowhere.s16"}')
+    assert result.returncode == 1
+    assert "cannot play nowhere.s16" in result.stderr

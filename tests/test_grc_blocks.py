@@ -1,5 +1,6 @@
 """The GRC definitions make working blocks for every choice, and refuse bad values."""
 
+import inspect
 import itertools
 import re
 import types
@@ -17,7 +18,10 @@ STREAM_BLOCKS = sorted(
 
 @pytest.fixture(scope="module")
 def platform():
-    platform = Platform(version=gr.version(), prefs=gr.prefs())
+    settings = {"version": gr.version(), "prefs": gr.prefs()}
+    if "install_prefix" in inspect.signature(Platform.Config).parameters:  # Not in 3.10.5.
+        settings["install_prefix"] = gr.prefix()
+    platform = Platform(**settings)
     platform.build_library()
     return platform
 
