@@ -124,15 +124,7 @@ outputs:
     optional: true
 
 asserts:
-- ${ step_size is None or step_size > 0 }
-- ${ kernel_width is None or kernel_width > 0 }
-- ${ width_step is None or width_step >= 0 }
-- ${ window is None or window >= 1 }
-- ${ risk is None or risk >= 0 }
-- ${ forgetting is None or 0.5 <= forgetting <= 1 }
-- ${ 1 <= num_taps <= (512 if rule.endswith('rls') else 4096) }
-- ${ 1 <= update_every <= 1024 }
-- ${ status_interval >= 0 }
+- ${ 'correntropy' not in globals() or correntropy.grc_check.settings_are_accepted() }
 
 templates:
     imports: from gnuradio import correntropy

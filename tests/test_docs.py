@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command import COMMAND
+from gnuradio import correntropy
 from gnuradio.correntropy.simulation import simulate_link
 from gnuradio.filter import firdes
 from scipy.signal import resample_poly, upfirdn
@@ -100,3 +101,31 @@ def test_commands_run(page, captures):
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)[)#]", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def ring(count, radius=1, first=0.5):
+    return radius * np.exp(2j * np.pi * (np.arange(count) + first) / count)
+
+
+def square(side, corner=0):
+    levels = np.arange(1 - side, side, 2)
+    grid = np.add.outer(levels, 1j * levels)
+    return grid[np.minimum(abs(grid.real), abs(grid.imag)) < side - 2 * corner]
+
+
+def at_power_1(*rings):
+    return np.concatenate(rings) / np.sqrt(np.mean(abs(np.concatenate(rings)) ** 2))
+
+
+def test_named_constellations_have_the_points_in_the_reference():
+    described = {"bpsk": [-1, 1], "qpsk": ring(4), "8psk": ring(8), "16psk": ring(16)}
+    described |= {f"{m}pam": np.arange(1 - m, m, 2) for m in (2, 4, 8, 16)}
+    for side, corner, power in (4, 0, 10), (8, 0, 42), (16, 0, 170), (6, 1, 20), (12, 2, 82):
+        described[f"{side**2 - 4 * corner**2}qam"] = square(side, corner) / power**0.5
+    described["16apsk"] = at_power_1(ring(4), ring(12, 2.85))
+    described["32apsk"] = at_power_1(ring(4), ring(12, 2.84), ring(16, 5.27, 0))
+    assert set(described) == set(correntropy.constellation_names())
+    for name, points in described.items():
+        distances = abs(np.subtract.outer(correntropy.constellation_points(name), points))
+        assert distances.shape == (len(points), len(points))
+        assert distances.min(axis=0).max() < 1e-5, name

@@ -96,6 +96,8 @@ def test_just_the_chosen_rules_parameters_show_and_arrive(platform, name):
         ("auto_equalizer", {"constellation": "[1, 1]"}, "2 different points"),
         ("auto_equalizer", {"training_tag": "corr_est"}, "training"),
         ("auto_equalizer", {"type": "ff"}, "must be real on a float block"),
+        ("adaptive_filter", {"rule": "rls", "num_taps": 513}, "512"),
+        ("adaptive_filter", {"rule": "mccc_vc", "window": 2.5}, "window"),
         ("impulse_blanker", {"threshold": '"high"'}, "threshold"),
         ("impulsive_noise", {"impulse_rate": 2}, "impulse_rate"),
         ("isi_channel", {"taps": '"multipath"'}, "must be real on a float block"),

@@ -63,15 +63,18 @@ def _from_text(name: str) -> Array:
             raise ValueError("it is too large for a list of points")
     rows: list[list[complex]] = []
     for number, line in enumerate(lines, 1):
-        words = re.findall(r"[^\s,;()\[\]\"]+", line.partition("#")[0])
-        is_heading = not rows and all(word[0].isalpha() for word in words)
-        is_heading = is_heading and not {"nan", "inf"} & set(map(str.lower, words))
-        if not words or is_heading:
-            continue
+        words = re.findall(r"[^\s,;\[\]\"]+", re.sub(r"#(\s.*)?$", "", line))
         try:
-            rows.append([complex(re.sub(r"(?<=[\d.])i$", "j", word)) for word in words])
+            values = list(map(_number, words))
         except ValueError:
-            raise ValueError(f"line {number} is not made of numbers: {line[:60]!r}") from None
+            if rows or not all(word[0].isalpha() for word in words):
+                raise ValueError(f"line {number} is not made of numbers: {line[:60]!r}") from None
+            if re.fullmatch(r"q|quadrature|im(ag\w*)?", words[0], re.IGNORECASE):
+                raise ValueError(f"its first column is {words[0]}, but I must come first") from None
+            continue  # A heading.
+        if not values:
+            continue
+        rows.append(values)
         is_pair = len(words) == 2 and not any(value.imag for value in rows[-1])
         if len(rows) > 1 and (len(words) != len(rows[0]) or not (is_pair or len(words) == 1)):
             raise ValueError(
@@ -80,3 +83,9 @@ def _from_text(name: str) -> Array:
             )
     table = np.array(rows)
     return table @ [1, 1j] if len(rows) > 1 and table.shape[1] == 2 else table.ravel()
+
+
+def _number(word: str) -> complex:
+    if word.startswith("(") and not word.endswith(("j)", "i)")):
+        raise ValueError("to a spreadsheet, brackets mean a negative number")
+    return complex(re.sub(r"(?<=[\d.])i", "j", word))

@@ -78,7 +78,7 @@ def _raw_format(datatype: str) -> RawFormat:
 
 def _count(fields: dict[str, Any], key: str) -> int:
     value = fields.get(key, 0)
-    if not isinstance(value, int | float) or value < 0 or value % 1 != 0:
+    if not isinstance(value, int | float) or not 0 <= value < 2**64 or value % 1 != 0:
         raise ValueError(f"{key} is {value!r}, not a whole number from 0 up")
     return int(value)
 
