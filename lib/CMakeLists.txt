@@ -1,5 +1,6 @@
 add_library(gnuradio-correntropy
     blocks/auto_equalizer.cc
+    blocks/delaying_block.cc
     blocks/impulse_blanker.cc
     dsp/auto/acquisition.cc
     dsp/auto/alphabet.cc

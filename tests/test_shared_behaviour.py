@@ -225,7 +225,9 @@ def test_a_flowgraph_matches_process_and_moves_tags(subject):
     inputs, ours = hostile(subject), subject.make()
     marked = [0, 1, 96, 97, 98, 1000, 1001]
     sink = stream(ours, inputs, [tag(offset) for offset in marked], max_items=97)
-    np.testing.assert_array_equal(sink.data(), output(subject.make(), inputs))
+    twin = subject.make()
+    expected = [*output(twin, inputs), *(twin.flush() if hasattr(twin, "flush") else [])]
+    np.testing.assert_array_equal(sink.data(), expected)
     moved = [(pmt.to_long(t.value), t.offset) for t in sink.tags() if str(t.key) == "mark"]
     assert sorted(moved) == [(offset, offset // subject.sps + ours.delay()) for offset in marked]
 

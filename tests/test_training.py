@@ -115,9 +115,10 @@ def test_tags_anywhere_match_positions_and_lose_nothing(name, starts, max_items)
 
     tags = [tag(start, "start") for start in sorted(starts * 2)]
     sink = stream(make(), [x], tags, max_items)
-    np.testing.assert_array_equal(sink.data(), make().process(x, starts))
-    assert len(sink.data()) == 600
-    assert len(sink.tags()) == sum(t.offset // 2 + make().delay() < 600 for t in tags)
+    ours = make()
+    np.testing.assert_array_equal(sink.data(), [*ours.process(x, starts), *ours.flush()])
+    assert len(sink.data()) == 600 + ours.delay()
+    assert len(sink.tags()) == len(tags)
 
 
 def test_a_tag_during_training_starts_it_again():
@@ -153,7 +154,7 @@ def test_identity_on_qpsk_of_power_four(name):
     ours = correntropy.equalizer_cc(STOCK_QPSK, rule(name), 4)
     y = np.array(stream(ours, [sent]).data())
     tolerance = 0.02 if name == "scip" else 1e-5  # SCIP feels the neighbouring points' kernels.
-    np.testing.assert_allclose(y[ours.delay() :], sent[: -ours.delay()], atol=tolerance)
+    np.testing.assert_allclose(y[ours.delay() :], sent, atol=tolerance)
 
 
 def test_decision_directed_lms_is_level_with_stock():

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "blocks/control.h"
-#include "blocks/training_marks.h"
+#include "blocks/equalizing_block.h"
 #include "dsp/auto/auto_kernel.h"
 
 #include <gnuradio/correntropy/auto_equalizer.h>
@@ -10,40 +10,29 @@ namespace gr::correntropy {
 namespace {
 
 template <class T>
-class auto_equalizer_impl final : public controlled<auto_equalizer<T>, dsp::auto_kernel<T>> {
+class auto_equalizer_impl final
+    : public equalizing_block<controlled<auto_equalizer<T>, dsp::auto_kernel<T>>> {
     using kernel_type = dsp::auto_kernel<T>;
-    using lock_changes = std::vector<typename kernel_type::lock_change>;
+    using destination = typename kernel_type::destination;
 
 public:
-    auto_equalizer_impl(dsp::receiver_settings<T> settings, training_marks marks)
-        : sync_decimator(dsp::is_complex<T> ? "auto_equalizer_cc" : "auto_equalizer_ff",
-                         io_signature::make(1, 1, sizeof(T)),
-                         io_signature::makev(1, 2, {sizeof(T), sizeof(float)}),
-                         settings.layout.sps),
-          controlled<auto_equalizer<T>, kernel_type>(std::move(settings)),
-          d_marks(std::move(marks)) {}
+    auto_equalizer_impl(const dsp::receiver_settings<T>& settings, const stream_keys& keys)
+        : block(dsp::is_complex<T> ? "auto_equalizer_cc" : "auto_equalizer_ff",
+                io_signature::make(1, 1, sizeof(T)),
+                io_signature::makev(1, 2, {sizeof(T), sizeof(float)})),
+          equalizing_block<controlled<auto_equalizer<T>, kernel_type>>(
+              settings.layout.sps, !settings.training.empty(), keys, settings) {}
 
     std::size_t process(const T* x, std::size_t count, T* y, float* reliability,
                         const std::vector<std::int64_t>& training_starts) override {
-        return equalize(x, count, y, reliability, d_marks.checked(training_starts, count), nullptr);
+        return run_kernel(x, count, training_starts, {y, reliability, nullptr, 0});
     }
 
-    int work(int symbols, gr_vector_const_void_star& inputs,
-             gr_vector_void_star& outputs) override {
-        const std::size_t count = std::size_t(symbols) * this->decimation();
-        const std::vector<tag_t> tags = input_tags(*this, count);
-        forward_tags(*this, tags, int(this->decimation()), this->delay());
-        lock_changes changes;
-        equalize(static_cast<const T*>(inputs[0]), count, static_cast<T*>(outputs[0]),
-                 outputs.size() > 1 ? static_cast<float*>(outputs[1]) : nullptr,
-                 d_marks.checked(d_marks.among(*this, tags), count), &changes);
-        for (const auto& change : changes) {
-            for (unsigned port = 0; port < outputs.size(); ++port) {
-                this->add_item_tag(port, this->nitems_written(port) + change.item, d_lock_key,
-                                   pmt::from_bool(change.locked), this->alias_pmt());
-            }
-        }
-        return symbols;
+    std::size_t flush(T* y, float* reliability) override {
+        const std::size_t made =
+            this->streaming() ? rest(nullptr, 0, {y, reliability, nullptr, 0}) : 0;
+        this->end_stream();
+        return made;
     }
 
     void set_remove_impulses(bool remove) override { this->kernel()->set_remove_impulses(remove); }
@@ -53,16 +42,42 @@ public:
     std::optional<std::int64_t> first_lock() const override { return this->kernel()->first_lock(); }
 
 private:
-    std::size_t equalize(const T* x, std::size_t count, T* y, float* reliability,
-                         const std::vector<std::int64_t>& starts, lock_changes* changes) {
-        for (const std::int64_t start : starts) {
-            this->kernel()->expect_training(start);
+    void take(const void* samples, std::size_t symbols, gr_vector_void_star& outputs) override {
+        run_kernel(static_cast<const T*>(samples), symbols * this->decimation(), {},
+                   ports(outputs));
+        tag_changes();
+    }
+
+    void peek(const void* samples, std::size_t count, gr_vector_void_star& outputs) override {
+        rest(static_cast<const T*>(samples), count, ports(outputs));
+        tag_changes();
+    }
+
+    destination ports(gr_vector_void_star& outputs) {
+        return {static_cast<T*>(outputs[0]),
+                outputs.size() > 1 ? static_cast<float*>(outputs[1]) : nullptr, &d_changes, 0};
+    }
+
+    void tag_changes() {
+        for (const auto& change : d_changes) {
+            this->tag_output(change.item, d_lock_key, pmt::from_bool(change.locked));
         }
+        d_changes.clear();
+    }
+
+    std::size_t run_kernel(const T* x, std::size_t count, const std::vector<std::int64_t>& starts,
+                           destination to) {
         const std::size_t sps = this->decimation();
-        const auto step = [&](kernel_type& kernel, std::size_t done, std::size_t samples) {
-            return kernel.process(x + done * sps, samples, {y, reliability, changes, done});
-        };
-        return this->decimate(count, sps, 4096, step);
+        return this->equalize(count, starts, 4096,
+                              [&](kernel_type& kernel, std::size_t done, std::size_t samples) {
+                                  to.next = done;
+                                  return kernel.process(x + done * sps, samples, to);
+                              });
+    }
+
+    std::size_t rest(const T* x, std::size_t count, const destination& to) {
+        const dsp::flush_denormals flush;
+        return this->kernel()->peek(x, int(count), to);
     }
 
     bool apply_setting(const std::string& name, const pmt::pmt_t& value) override {
@@ -78,7 +93,7 @@ private:
         put(status, "impulse_rate", pmt::from_double(kernel.impulse_rate()));
     }
 
-    training_marks d_marks;
+    std::vector<typename kernel_type::lock_change> d_changes;
     const pmt::pmt_t d_lock_key = pmt::intern("locked");
 };
 
@@ -88,11 +103,12 @@ template <class T>
 typename auto_equalizer<T>::sptr
 auto_equalizer<T>::make(const std::vector<gr_complex>& constellation, int num_taps, int sps,
                         bool remove_impulses, const std::vector<T>& training,
-                        const std::string& training_tag, bool adapt_after_training) {
+                        const std::string& training_tag, bool adapt_after_training,
+                        const std::string& length_tag) {
     return gnuradio::make_block_sptr<auto_equalizer_impl<T>>(
         dsp::auto_kernel<T>::checked_settings(constellation, num_taps, sps, remove_impulses,
                                               training, adapt_after_training),
-        training_marks(!training.empty(), training_tag));
+        stream_keys{training_tag, length_tag});
 }
 
 template class auto_equalizer<float>;

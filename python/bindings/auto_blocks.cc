@@ -20,18 +20,19 @@ Args:
     training: Known symbols.
     training_tag: Marks the sample where the first training symbol's main path arrives.
     adapt_after_training: If false, the taps move only during training.
+    length_tag: The key of a tagged stream's packet lengths; "" for none.
 )";
 
 template <class T>
-typename auto_equalizer<T>::sptr make_auto_equalizer(py::handle constellation, py::handle num_taps,
-                                                     py::handle sps, py::handle remove_impulses,
-                                                     py::handle training, py::handle training_tag,
-                                                     py::handle adapt_after_training) {
-    return auto_equalizer<T>::make(points_of(constellation), integer("num_taps", num_taps),
-                                   integer("sps", sps), flag("remove_impulses", remove_impulses),
-                                   sample_vector<T>("training", training),
-                                   argument<std::string>("training_tag", "a string", training_tag),
-                                   flag("adapt_after_training", adapt_after_training));
+typename auto_equalizer<T>::sptr
+make_auto_equalizer(py::handle constellation, py::handle num_taps, py::handle sps,
+                    py::handle remove_impulses, py::handle training, py::handle training_tag,
+                    py::handle adapt_after_training, py::handle length_tag) {
+    return auto_equalizer<T>::make(
+        points_of(constellation), integer("num_taps", num_taps), integer("sps", sps),
+        flag("remove_impulses", remove_impulses), sample_vector<T>("training", training),
+        text("training_tag", training_tag), flag("adapt_after_training", adapt_after_training),
+        text("length_tag", length_tag));
 }
 
 template <class T>
@@ -55,19 +56,32 @@ py::object equalize(auto_equalizer<T>& block, py::handle x, py::handle training_
 }
 
 template <class T>
+py::object flush(auto_equalizer<T>& block, bool with_reliability) {
+    array<float> reliability(block.delay() + 1);
+    float* const rated = reliability.mutable_data();
+    array<T> output = filled<T>(reliability.size(), [&](T* y) { return block.flush(y, rated); });
+    reliability.resize({output.size()});
+    return with_reliability ? py::object(py::make_tuple(output, reliability)) : std::move(output);
+}
+
+template <class T>
 void bind_auto_equalizer(py::module_& module) {
     using Block = auto_equalizer<T>;
-    py::class_<Block, sync_decimator, sync_block, block, basic_block, std::shared_ptr<Block>> cls(
+    py::class_<Block, block, basic_block, std::shared_ptr<Block>> cls(
         module, (std::string("auto_equalizer") + suffix<T>).c_str(), auto_equalizer_doc);
     cls.def(py::init(&make_auto_equalizer<T>), py::arg("constellation"), py::arg("num_taps") = 21,
             py::arg("sps") = 1, py::arg("remove_impulses") = true,
             py::arg("training") = py::tuple(), py::arg("training_tag") = "",
-            py::arg("adapt_after_training") = true)
+            py::arg("adapt_after_training") = true, py::arg("length_tag") = "packet_len")
+        .def("decimation", &Block::decimation, "Input samples a symbol.")
         .def("process", &equalize<T>, py::arg("x"), py::arg("training_starts") = py::tuple(),
              py::arg("reliability") = false,
              "Equalizes an array without a flowgraph, keeping state between calls. "
              "training_starts are the indices into x that a training tag would mark. "
              "Returns y, or (y, reliability) if asked.")
+        .def("flush", &flush<T>, py::arg("reliability") = false,
+             "Ends the stream and returns the outputs that process() has not yet given. The taps "
+             "stay.")
         .def("set_remove_impulses", &Block::set_remove_impulses,
              py::arg("remove_impulses").none(false), without_gil(),
              "Switches between the repaired and the linear output.")
@@ -89,6 +103,7 @@ It works at any scale and passes other samples unchanged. Put it ahead of the ma
 Args:
     threshold: How many times the usual deviation a sample must stand out by. None gives 5 for
         real samples and 3.8 for complex ones.
+    length_tag: The key of a tagged stream's packet lengths; "" for none.
 )";
 
 std::optional<double> threshold_from(py::handle value) {
@@ -101,10 +116,18 @@ std::optional<double> threshold_from(py::handle value) {
 template <class T>
 void bind_blanker(py::module_& module) {
     using Block = impulse_blanker<T>;
-    py::class_<Block, sync_block, block, basic_block, std::shared_ptr<Block>>(
+    py::class_<Block, block, basic_block, std::shared_ptr<Block>>(
         module, (std::string("impulse_blanker") + suffix<T>).c_str(), blanker_doc)
-        .def(py::init([](py::handle threshold) { return Block::make(threshold_from(threshold)); }),
-             py::arg("threshold") = py::none())
+        .def(py::init([](py::handle threshold, py::handle length_tag) {
+                 return Block::make(threshold_from(threshold), text("length_tag", length_tag));
+             }),
+             py::arg("threshold") = py::none(), py::arg("length_tag") = "packet_len")
+        .def(
+            "flush",
+            [](Block& block) {
+                return filled<T>(block.delay(), [&](T* y) { return block.flush(y); });
+            },
+            "Ends the stream and returns the samples that process() has not yet given.")
         .def("process", &process_one_to_one<Block, T>, py::arg("x"),
              "Blanks an array without a flowgraph, keeping state between calls.")
         .def(

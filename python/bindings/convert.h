@@ -54,6 +54,10 @@ inline bool flag(const char* name, py::handle value) {
     return argument<bool>(name, "True or False", value);
 }
 
+inline std::string text(const char* name, py::handle value) {
+    return argument<std::string>(name, "a string", value);
+}
+
 /// A one-dimensional array of T, copied only if its type or layout differs.
 template <class T>
 array<T> samples(const char* name, py::handle value) {
@@ -84,17 +88,31 @@ array<T> to_array(const std::vector<T>& values) {
     return array<T>(py::ssize_t(values.size()), values.data());
 }
 
+/// An array of at most `room` items. `run(y)` is called without the GIL, and returns how many it
+/// wrote.
+template <class T, class Run>
+array<T> filled(py::ssize_t room, Run run) {
+    array<T> output(room);
+    T* const y = output.mutable_data();
+    py::ssize_t made = 0;
+    {
+        const py::gil_scoped_release release;
+        made = py::ssize_t(run(y));
+    }
+    if (made < room) {
+        output.resize({made});
+    }
+    return output;
+}
+
 /// process() of a block that gives one output for each input.
 template <class Block, class T>
 array<T> process_one_to_one(Block& block, py::handle x) {
     const array<T> input = samples<T>("x", x);
-    array<T> output(input.size());
-    T* const y = output.mutable_data();
-    {
-        const py::gil_scoped_release release;
+    return filled<T>(input.size(), [&](T* y) {
         block.process(input.data(), input.size(), y);
-    }
-    return output;
+        return input.size();
+    });
 }
 
 /// process() of an equalizer. `run(x, count, y, starts)` is called without the GIL, and returns
@@ -105,18 +123,10 @@ array<T> process_decimating(py::ssize_t sps, py::handle x, py::handle training_s
     const array<T> input = samples<T>("x", x);
     const auto starts = argument<std::vector<std::int64_t>>("training_starts", "a list of integers",
                                                             training_starts);
-    array<T> output((input.size() + sps - 1) / sps);
-    prepare(output.size());
-    T* const y = output.mutable_data();
-    py::ssize_t made = 0;
-    {
-        const py::gil_scoped_release release;
-        made = py::ssize_t(run(input.data(), std::size_t(input.size()), y, starts));
-    }
-    if (made < output.size()) {
-        output.resize({made});
-    }
-    return output;
+    const py::ssize_t room = (input.size() + sps - 1) / sps;
+    prepare(room);
+    return filled<T>(room,
+                     [&](T* y) { return run(input.data(), std::size_t(input.size()), y, starts); });
 }
 
 /// The points of a name, a digital.constellation or an array.

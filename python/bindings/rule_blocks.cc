@@ -18,19 +18,20 @@ Args:
     training: Known symbols.
     training_tag: Marks the sample where the first training symbol's main path arrives.
     adapt_after_training: If false, the taps move only during training.
+    length_tag: The key of a tagged stream's packet lengths; "" for none.
 )";
 
 template <class T>
 typename equalizer<T>::sptr
 make_equalizer(py::handle constellation, py::handle chosen, py::handle num_taps, py::handle sps,
                py::handle update_every, py::handle feedback_taps, py::handle training,
-               py::handle training_tag, py::handle adapt_after_training) {
+               py::handle training_tag, py::handle adapt_after_training, py::handle length_tag) {
     return equalizer<T>::make(
         points_of(constellation), rule_from(chosen), integer("num_taps", num_taps),
         integer("sps", sps), integer("update_every", update_every),
         integer("feedback_taps", feedback_taps), sample_vector<T>("training", training),
-        argument<std::string>("training_tag", "a string", training_tag),
-        flag("adapt_after_training", adapt_after_training));
+        text("training_tag", training_tag), flag("adapt_after_training", adapt_after_training),
+        text("length_tag", length_tag));
 }
 
 template <class T>
@@ -43,15 +44,24 @@ array<T> equalize(equalizer<T>& block, py::handle x, py::handle training_starts)
 template <class T>
 void bind_equalizer(py::module_& module) {
     using Block = equalizer<T>;
-    py::class_<Block, sync_decimator, sync_block, block, basic_block, std::shared_ptr<Block>> cls(
+    py::class_<Block, block, basic_block, std::shared_ptr<Block>> cls(
         module, (std::string("equalizer") + suffix<T>).c_str(), equalizer_doc);
     cls.def(py::init(&make_equalizer<T>), py::arg("constellation"), py::arg("rule") = scip(),
             py::arg("num_taps") = 11, py::arg("sps") = 1, py::arg("update_every") = 1,
             py::arg("feedback_taps") = 0, py::arg("training") = py::tuple(),
-            py::arg("training_tag") = "", py::arg("adapt_after_training") = true)
+            py::arg("training_tag") = "", py::arg("adapt_after_training") = true,
+            py::arg("length_tag") = "packet_len")
+        .def("decimation", &Block::decimation, "Input samples a symbol.")
         .def("process", &equalize<T>, py::arg("x"), py::arg("training_starts") = py::tuple(),
              "Equalizes an array without a flowgraph, keeping state between calls. "
              "training_starts are the indices into x that a training tag would mark.")
+        .def(
+            "flush",
+            [](Block& block) {
+                return filled<T>(block.delay() + 1, [&](T* y) { return block.flush(y); });
+            },
+            "Ends the stream and returns the symbols that process() has not yet given. The taps "
+            "stay.")
         .def(
             "feedback",
             [](const Block& block) {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include <gnuradio/block.h>
 #include <gnuradio/correntropy/adaptive_block.h>
-#include <gnuradio/sync_decimator.h>
 
 #include <cstdint>
 #include <optional>
@@ -17,7 +17,7 @@ namespace gr::correntropy {
 /// The optional second output is each symbol's reliability, from 0 (erase it) to 1. A `locked`
 /// tag marks each change of lock.
 template <class T>
-class CORRENTROPY_API auto_equalizer : virtual public sync_decimator, public adaptive_block<T> {
+class CORRENTROPY_API auto_equalizer : virtual public block, public adaptive_block<T> {
 public:
     using sptr = std::shared_ptr<auto_equalizer>;
 
@@ -28,15 +28,23 @@ public:
     /// \param training Known symbols.
     /// \param training_tag Marks the sample where the first training symbol's main path arrives.
     /// \param adapt_after_training If false, the taps move only during training.
+    /// \param length_tag The key of a tagged stream's packet lengths; empty for none.
     static sptr make(const std::vector<gr_complex>& constellation, int num_taps = 21, int sps = 1,
                      bool remove_impulses = true, const std::vector<T>& training = {},
-                     const std::string& training_tag = "", bool adapt_after_training = true);
+                     const std::string& training_tag = "", bool adapt_after_training = true,
+                     const std::string& length_tag = "packet_len");
 
     /// Runs without a flowgraph, and returns how many symbols were written. `y`, and `reliability`
     /// unless it is null, need room for count / sps of them, rounded up. `training_starts` are
     /// indices into `x`.
     virtual std::size_t process(const T* x, std::size_t count, T* y, float* reliability,
                                 const std::vector<std::int64_t>& training_starts) = 0;
+    /// Ends the stream, and returns how many symbols it still held: at most delay() + 1. The taps
+    /// stay for the next stream.
+    virtual std::size_t flush(T* y, float* reliability) = 0;
+
+    /// Input samples a symbol.
+    virtual int decimation() const = 0;
 
     virtual void set_remove_impulses(bool remove) = 0;
     virtual bool remove_impulses() const = 0;

@@ -1,27 +1,32 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include <gnuradio/block.h>
 #include <gnuradio/correntropy/api.h>
-#include <gnuradio/sync_block.h>
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 namespace gr::correntropy {
 
 /// Replaces the samples that stand out from their neighbours, at any scale, and passes the rest
 /// unchanged. All methods are safe to call from any thread.
 template <class T>
-class CORRENTROPY_API impulse_blanker : virtual public sync_block {
+class CORRENTROPY_API impulse_blanker : virtual public block {
 public:
     using sptr = std::shared_ptr<impulse_blanker>;
 
     /// \param threshold How many times the usual deviation a sample must stand out by. The default
     /// is 5 for real samples and 3.8 for complex ones.
-    static sptr make(std::optional<double> threshold = std::nullopt);
+    /// \param length_tag The key of a tagged stream's packet lengths; empty for none.
+    static sptr make(std::optional<double> threshold = std::nullopt,
+                     const std::string& length_tag = "packet_len");
 
     /// Runs without a flowgraph.
     virtual void process(const T* x, std::size_t count, T* y) = 0;
+    /// Ends the stream, and returns how many samples it still held: delay(), or 0 if it was empty.
+    virtual std::size_t flush(T* y) = 0;
 
     virtual void set_threshold(std::optional<double> threshold) = 0;
     virtual double threshold() const = 0;

@@ -33,7 +33,7 @@ template <class T>
 void acquisition<T>::restart() {
     d_last_tried.fill(d_blocks);
     d_periodic = false;
-    d_review_gap = 2;
+    d_review_gap = first_review_gap;
 }
 
 /// How much eye the free parameters could have gained on noise.

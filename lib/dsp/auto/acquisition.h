@@ -40,6 +40,7 @@ public:
 
 private:
     static constexpr int rungs = 6;
+    static constexpr int first_review_gap = 2; // blocks; it doubles with each review of a lock
 
     /// Effort that may be spent. It starts full, and may go into as much debt as it holds.
     class purse {
@@ -82,7 +83,7 @@ private:
     purse d_quick_purse;
     std::int64_t d_blocks = 0;
     std::array<std::int64_t, rungs> d_last_tried{};
-    std::int64_t d_review_gap = 0;
+    std::int64_t d_review_gap = first_review_gap;
     unsigned d_blind_attempts = 0;
 };
 

@@ -29,7 +29,8 @@ auto_kernel<T>::auto_kernel(receiver_settings<T> settings)
 
 template <class T>
 void auto_kernel<T>::reset() {
-    d_receiver.emplace(d_ops, d_settings);
+    d_receiver = std::make_unique<receiver<T>>(d_ops, d_settings);
+    d_announced_end = -delay();
     d_unfinished.clear();
     d_erased = 0;
     d_locked = false;
@@ -65,26 +66,58 @@ void auto_kernel<T>::take_symbols(const T* in, std::size_t count, destination& t
         d_erased += d_receiver->take(in + done * d_settings.layout.sps, part, to.symbols + to.next,
                                      to.reliability != nullptr ? to.reliability + to.next : nullptr,
                                      origins.data());
-        const auto locked = std::count(origins.begin(), origins.begin() + part, origin::locked);
-        for (int k = 0; locked != (d_announced ? part : 0) && k < part; ++k) {
-            if ((origins[k] == origin::locked) != d_announced) {
-                d_announced = !d_announced;
-                if (d_announced && !d_first_lock) {
-                    d_first_lock = first + k;
-                }
-                if (to.changes != nullptr) {
-                    to.changes->push_back({to.next + k, d_announced});
-                }
-            }
-        }
-        d_locked = d_announced;
+        announce(first, origins.data(), part, to);
         to.next += part;
         done += part;
     }
 }
 
+/// Notes the changes of lock in the outputs from `first` on, unless peek() has shown them already.
 template <class T>
-void auto_kernel<T>::expect_training(std::int64_t sample) {
+void auto_kernel<T>::announce(symbol_index first, const origin* origins, int count,
+                              const destination& to) {
+    const auto changed = [this](origin from) { return (from == origin::locked) != d_announced; };
+    const origin* const end = origins + count;
+    const origin* next = origins + std::clamp<symbol_index>(d_announced_end - first, 0, count);
+    while ((next = std::find_if(next, end, changed)) != end) {
+        d_announced = !d_announced;
+        if (d_announced && !d_first_lock) {
+            d_first_lock = first + (next - origins);
+        }
+        if (to.changes != nullptr) {
+            to.changes->push_back({to.next + (next - origins), d_announced});
+        }
+    }
+    d_announced_end = std::max(d_announced_end, first + count);
+    d_locked = d_announced;
+}
+
+template <class T>
+std::size_t auto_kernel<T>::peek(const T* in, int count, destination to) {
+    std::vector<T> last = d_unfinished;
+    last.insert(last.end(), in, in + count);
+    std::vector<float> unwanted(delay() + 1);
+    std::vector<origin> origins(delay() + 1);
+    const int items = d_receiver->peek(
+        last.data(), int(last.size()), to.symbols + to.next,
+        to.reliability != nullptr ? to.reliability + to.next : unwanted.data(), origins.data());
+    announce(d_receiver->oldest(), origins.data(), items, to);
+    return items;
+}
+
+template <class T>
+void auto_kernel<T>::end_stream() {
+    auto next = std::make_unique<receiver<T>>(d_ops, d_settings);
+    next->inherit(*d_receiver);
+    d_receiver = std::move(next);
+    d_erased +=
+        std::count_if(d_unfinished.begin(), d_unfinished.end(), [](T x) { return !usable(x); });
+    d_unfinished.clear();
+    d_announced_end = -delay();
+}
+
+template <class T>
+void auto_kernel<T>::start_training(std::int64_t sample) {
     d_receiver->expect_training(sample + std::int64_t(d_unfinished.size()));
 }
 

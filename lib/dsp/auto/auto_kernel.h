@@ -38,7 +38,14 @@ public:
     /// Takes `count` samples, and returns how many symbols they completed.
     std::size_t process(const T* in, std::size_t count, destination to);
     /// Marks a sample, counted from the next one processed, as the start of the training sequence.
-    void expect_training(std::int64_t sample);
+    void start_training(std::int64_t sample);
+    /// Writes the outputs that are still to come if the stream ends after `count` more samples,
+    /// too few to complete a symbol, and returns how many there are. The stream may go on.
+    std::size_t peek(const T* in, int count, destination to);
+    /// Lets go of the input held. The taps and readings stay.
+    void end_stream();
+    /// Whether there is input that no end_stream() has followed.
+    bool streaming() const { return d_receiver->streaming() || !d_unfinished.empty(); }
 
     std::vector<T> taps() const;
     void set_taps(const std::vector<T>& taps);
@@ -59,15 +66,17 @@ public:
 
 private:
     void take_symbols(const T* in, std::size_t count, destination& to);
+    void announce(symbol_index first, const origin* origins, int count, const destination& to);
 
     const array_ops<T>& d_ops;
     receiver_settings<T> d_settings;
-    std::optional<receiver<T>> d_receiver;
+    std::unique_ptr<receiver<T>> d_receiver;
     std::vector<T> d_unfinished; // the samples of a symbol that is not yet complete
 
     std::uint64_t d_erased = 0;
     bool d_locked = false;
-    bool d_announced = false; // the last lock state that `changes` told of
+    bool d_announced = false;         // the last lock state that `changes` told of
+    symbol_index d_announced_end = 0; // outputs before this have been told of
     std::optional<std::int64_t> d_first_lock;
 };
 

@@ -33,10 +33,34 @@ void blanker<T>::set_threshold(std::optional<double> threshold) {
 
 template <class T>
 void blanker<T>::reset() {
+    begin_stream();
+    d_blanked = d_erased = 0;
+}
+
+template <class T>
+void blanker<T>::begin_stream() {
     d_input.emplace(d_ops, 1, 4 * frame);
     d_textures = {};
     std::fill(d_output.begin(), d_output.end(), T{});
-    d_blanked = d_erased = 0;
+    d_end = std::numeric_limits<symbol_index>::max();
+}
+
+template <class T>
+void blanker<T>::finish(T* out) {
+    d_end = d_input->head();
+    const std::vector<T> missing(delay, std::numeric_limits<float>::quiet_NaN());
+    process(missing.data(), delay, out);
+    d_erased -= delay;
+}
+
+template <class T>
+std::size_t blanker<T>::flush(T* out) {
+    if (d_input->head() == 0) {
+        return 0;
+    }
+    finish(out);
+    begin_stream();
+    return delay;
 }
 
 template <class T>
@@ -109,7 +133,7 @@ void blanker<T>::repair(symbol_index first) {
         if (d_zeroed[k + 2] > 0 || (size > jump && has_neighbours && size > power(residual[k]) &&
                                     size >= power(residual[k + 2]))) {
             d_output[k] = own.mean + x[k + 2] - residual[k + 1];
-            ++d_blanked;
+            d_blanked += int(first + k < d_end);
         }
     }
 }

@@ -23,6 +23,10 @@ public:
     explicit blanker(std::optional<double> threshold);
 
     void process(const T* in, std::size_t count, T* out);
+    /// Writes the `delay` outputs that are still to come if the stream ends here.
+    void peek(T* out) const { blanker(*this).finish(out); }
+    /// Ends the stream, and returns how many outputs it still held.
+    std::size_t flush(T* out);
 
     void set_threshold(std::optional<double> threshold);
     double threshold() const { return d_threshold; }
@@ -37,6 +41,8 @@ private:
         T lag2{};
     };
 
+    void begin_stream();
+    void finish(T* out);
     texture measure(symbol_index first);
     void repair(symbol_index first);
 
@@ -44,6 +50,7 @@ private:
     double d_threshold = 0;
     std::optional<history<T>> d_input;
     std::array<texture, 3> d_textures; // before, at and after the frame being repaired
+    symbol_index d_end = 0;            // of the stream
     std::vector<T> d_output;
     planar_buffer<T> d_centred, d_residual, d_predictor;
     planar_buffer<float> d_zeroed;

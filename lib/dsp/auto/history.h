@@ -30,12 +30,7 @@ public:
     /// were erased.
     int append(const T* samples, int symbols) {
         const int sps = int(d_rows.size());
-        if (d_head + symbols - d_first > d_rows.front().size()) {
-            for (int phase = 0; phase < sps; ++phase) {
-                d_rows[phase].view().copy_from(at(phase, d_head - d_depth), d_depth);
-            }
-            d_first = d_head - d_depth;
-        }
+        make_room(symbols);
         int erased = 0;
         for (int phase = 0; phase < sps; ++phase) {
             for (int k = 0; sps > 1 && k < symbols; ++k) {
@@ -47,7 +42,27 @@ public:
         return erased;
     }
 
+    /// Writes `symbols` symbols past the head, which stays: `count` samples, then `filler`.
+    void pad(const T* samples, int count, T filler, int symbols) {
+        make_room(symbols);
+        for (int phase = 0; phase < int(d_rows.size()); ++phase) {
+            d_ops.fill(filler, at(phase, d_head), symbols);
+            if (phase < count) {
+                d_ops.split(samples + phase, 1, at(phase, d_head));
+            }
+        }
+    }
+
 private:
+    void make_room(int symbols) {
+        if (d_head + symbols - d_first > d_rows.front().size()) {
+            for (int phase = 0; phase < int(d_rows.size()); ++phase) {
+                d_rows[phase].view().copy_from(at(phase, d_head - d_depth), d_depth);
+            }
+            d_first = d_head - d_depth;
+        }
+    }
+
     const array_ops<T>& d_ops;
     int d_depth;
     std::vector<planar_buffer<T>> d_rows;

@@ -44,6 +44,84 @@ int receiver<T>::take(const T* in, int count, T* out, float* reliability, origin
 }
 
 template <class T>
+int receiver<T>::peek(const T* in, int count, T* out, float* reliability, origin* origins) {
+    const symbol_index first = oldest();
+    const symbol_index end = d_input.head() + (count > 0 ? 1 : 0);
+    const int padding = d_delay + 2 * block_symbols;
+    d_input.pad(in, count, std::numeric_limits<float>::quiet_NaN(), padding);
+    if (taps_fixed() && !d_tracking) {
+        impose(d_held);
+    }
+    train(true);
+    if (!d_tracking) {
+        search();
+    }
+
+    const int items = int(end - first);
+    std::copy_n(d_queue.values(first), items, out);
+    std::copy_n(d_queue.reliability(first), items, reliability);
+    std::copy_n(d_queue.origins(first), items, origins);
+    // A copy, because it remembers the levels that it measures.
+    pass_through<T> pass = d_pass;
+    for (symbol_index k = std::max<symbol_index>(first, 0), passed = -1; k < end; ++k) {
+        const symbol_index block = k - k % block_symbols;
+        if (origins[k - first] == origin::passed) {
+            if (std::exchange(passed, block) != block) {
+                pass.run(d_input, block, d_settings.remove_impulses, d_block.data());
+            }
+            out[k - first] = d_block[k - block];
+            reliability[k - first] = 0;
+        }
+    }
+    if (d_tracking) {
+        // To the tracker, a long run of erased samples would look like a storm of impulses.
+        d_input.pad(in, count, d_tracker.current().dc, padding);
+        track_to_end(end, out, reliability, origins);
+    }
+    return items;
+}
+
+/// Runs a copy of the tracker up to `end`. The outputs are indexed from oldest().
+template <class T>
+void receiver<T>::track_to_end(symbol_index end, T* out, float* reliability,
+                               origin* origins) const {
+    tracker<T> ahead = d_tracker;
+    lock_monitor monitor = d_monitor;
+    bool in_use = d_in_use;
+    const bool plain = taps_fixed() && !monitor.seen_signal();
+    std::array<T, block_symbols> values;
+    std::array<float, block_symbols> ratings{};
+    for (symbol_index next = ahead.position(); next < end; next = ahead.position()) {
+        // The last block ends with the stream, so that it is judged on real symbols alone.
+        if (next + block_symbols > end) {
+            ahead.start(ahead.current(), std::max<symbol_index>(end - block_symbols, 0));
+        }
+        const symbol_index first = ahead.position();
+        const auto block = ahead.step(
+            d_input,
+            {monitor.least_teaching_eye(), !taps_fixed(), d_settings.remove_impulses && !plain},
+            values.data(), ratings.data());
+        in_use = in_use || block.eye >= monitor.least_eye();
+        monitor.observe(block.eye, block.idle, ahead.position());
+        for (symbol_index k = next; in_use && k < std::min(ahead.position(), end); ++k) {
+            out[k - oldest()] = values[k - first];
+            reliability[k - oldest()] = ratings[k - first];
+            origins[k - oldest()] =
+                monitor.locked() && !monitor.lost() ? origin::locked : origin::followed;
+        }
+    }
+}
+
+template <class T>
+void receiver<T>::inherit(const receiver& earlier) {
+    d_held = earlier.best_model();
+    d_held.epoch = 0;
+    d_has_held = earlier.d_has_held;
+    d_trained = earlier.d_trained;
+    d_readings = earlier.d_readings;
+}
+
+template <class T>
 void receiver<T>::next_block() {
     d_queue.release(oldest());
     if (taps_fixed() && !d_tracking) {
@@ -218,11 +296,11 @@ void receiver<T>::expect_training(std::int64_t sample) {
 }
 
 template <class T>
-void receiver<T>::train() {
+void receiver<T>::train(bool ended) {
     if (d_settings.frozen) {
         d_trainer.skip(d_input.head());
     }
-    while (const auto lesson = d_trainer.next(d_input, d_has_held ? &d_held : nullptr)) {
+    while (const auto lesson = d_trainer.next(d_input, d_has_held ? &d_held : nullptr, ended)) {
         d_trained = d_has_held = true;
         d_held = lesson->found.fitted;
         d_onset = std::max(d_onset, lesson->start);

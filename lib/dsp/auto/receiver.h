@@ -50,6 +50,14 @@ public:
     /// Takes up to room() symbols and gives as many outputs. Returns the erased samples.
     int take(const T* in, int count, T* out, float* reliability, origin* origins);
 
+    /// Writes the outputs that are still to come if the stream ends after `count` more samples,
+    /// too few to complete a symbol. Returns how many: delay(), and one more if count > 0.
+    int peek(const T* in, int count, T* out, float* reliability, origin* origins);
+    /// Whether any input has been taken.
+    bool streaming() const { return d_input.head() > 0; }
+    /// Starts from the taps and readings that `earlier` had at the end of its stream.
+    void inherit(const receiver& earlier);
+
     /// Training begins on the symbol that holds this sample, counted from the next one taken.
     void expect_training(std::int64_t sample);
     /// Uses this model from the next output on.
@@ -75,9 +83,10 @@ private:
     void search();
     finding<T> carrier_only(const finding<T>& found) const;
 
-    void train();
+    void train(bool ended = false);
     void follow(const finding<T>& found, symbol_index first, bool from_start);
     void pass_uncovered();
+    void track_to_end(symbol_index end, T* out, float* reliability, origin* origins) const;
 
     const array_ops<T>& d_ops;
     const receiver_settings<T>& d_settings;

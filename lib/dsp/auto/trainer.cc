@@ -6,6 +6,9 @@ namespace {
 
 // A long sequence is fitted in instalments, so that its first symbols are still in the queue.
 constexpr int first_instalment = 320;
+constexpr int longest_instalment = 2048;
+// Starts this close may be echoes of each other.
+constexpr int echo_reach = 8;
 
 } // namespace
 
@@ -23,7 +26,8 @@ void trainer<T>::expect(symbol_index start) {
 
 template <class T>
 void trainer<T>::skip(symbol_index head) {
-    for (; busy(head); d_done = 0) {
+    d_running.reset();
+    while (busy(head)) {
         d_starts.pop_front();
     }
 }
@@ -40,20 +44,17 @@ float trainer<T>::mismatch(const history<T>& input, symbol_index start, int coun
 }
 
 /// A correlator also tags the echoes of a preamble and the sides of its peak. Keeps the best of
-/// the first few starts; false until there is enough input to tell.
+/// the first few starts.
 template <class T>
-bool trainer<T>::drop_echoes(const history<T>& input) {
+void trainer<T>::drop_echoes(const history<T>& input) {
     const int count = std::min(int(d_sequence.size()), block_outputs);
-    const int near = std::min(int(d_sequence.size()) / 2, 8);
-    while (has_arrived(input, d_starts[0] + near + count)) {
-        if (d_done > 0 || d_starts.size() < 2 || d_starts[1] > d_starts[0] + near) {
-            return true;
-        }
+    const int near = std::min(int(d_sequence.size()) / 2, echo_reach);
+    while (d_starts.size() > 1 && d_starts[1] <= d_starts[0] + near &&
+           d_starts[1] + count <= input.head()) {
         const bool later =
             mismatch(input, d_starts[1], count) < mismatch(input, d_starts[0], count);
         d_starts.erase(d_starts.begin() + (later ? 0 : 1));
     }
-    return false;
 }
 
 template <class T>
@@ -83,28 +84,53 @@ std::optional<finding<T>> trainer<T>::fit(const history<T>& input, symbol_index 
     return best;
 }
 
+/// Fits the sequence up to its symbol `last`. One that matches is followed from then on.
 template <class T>
-auto trainer<T>::next(const history<T>& input, const model<T>* previous) -> std::optional<lesson> {
-    while (!d_starts.empty() && drop_echoes(input)) {
-        const symbol_index start = d_starts.front();
-        const int length = int(d_sequence.size());
-        const int last =
-            std::min(length, std::max(first_instalment, d_done + std::min(d_done, 2048)));
-        // The tracker must also have finished with the symbols before the start.
-        if (!has_arrived(input, start + std::max(last, block_outputs))) {
-            break;
+auto trainer<T>::instalment(const history<T>& input, symbol_index start, int last,
+                            const model<T>* previous) -> std::optional<lesson> {
+    auto found = fit(input, start, std::max(last - longest_instalment, 0), last, previous);
+    if (!found) {
+        return std::nullopt;
+    }
+    d_running = last < int(d_sequence.size()) ? std::optional(progress{start, last}) : std::nullopt;
+    return lesson{std::move(*found), start};
+}
+
+/// Each start is judged as soon as its first instalment is in, even during another's sequence, so
+/// that no fit needs input that has been let go.
+template <class T>
+auto trainer<T>::next(const history<T>& input, const model<T>* previous, bool ended)
+    -> std::optional<lesson> {
+    const int length = int(d_sequence.size());
+    const symbol_index arrived = input.head() - (ended ? 0 : d_layout.lead());
+    const int first_last = std::min(length, first_instalment);
+    // The tracker must also have finished with the symbols before the start.
+    const int awaited =
+        ended ? first_last
+              : std::max({first_last, block_outputs,
+                          std::min(length, block_outputs) + std::min(length / 2, echo_reach)});
+    while (!d_starts.empty() && d_starts.front() + awaited <= arrived) {
+        const symbol_index judged = d_starts.front();
+        drop_echoes(input);
+        if (d_starts.front() != judged) {
+            continue;
         }
-        auto found = fit(input, start, std::max(last - 2048, 0), last, previous);
+        d_starts.pop_front();
         // A false start matches nothing, and the next one gets its turn.
-        d_done = found && last < length ? last : 0;
-        if (d_done == 0) {
-            d_starts.pop_front();
-        }
-        if (found) {
-            return lesson{std::move(*found), start};
+        if (auto found = instalment(input, judged, first_last, previous)) {
+            return found;
         }
     }
-    return std::nullopt;
+    if (!d_running) {
+        return std::nullopt;
+    }
+    const auto [start, done] = *d_running;
+    const int last = std::min(length, done + std::min(done, longest_instalment));
+    if (start + last > arrived) {
+        return std::nullopt;
+    }
+    d_running.reset();
+    return instalment(input, start, last, previous);
 }
 
 template class trainer<float>;

@@ -25,19 +25,27 @@ public:
     /// Starts come in order; a repeated one counts once.
     void expect(symbol_index start);
     /// Whether a sequence has begun to arrive and is not yet used.
-    bool busy(symbol_index head) const { return !d_starts.empty() && d_starts.front() < head; }
+    bool busy(symbol_index head) const {
+        return d_running || (!d_starts.empty() && d_starts.front() < head);
+    }
     /// Drops the starts before `head`, unused.
     void skip(symbol_index head);
 
     /// The next model that the input so far can give. `previous` has taps worth trying, or is null.
-    std::optional<lesson> next(const history<T>& input, const model<T>* previous);
+    /// If the input has `ended`, nothing is waited for but the sequence itself.
+    std::optional<lesson> next(const history<T>& input, const model<T>* previous, bool ended);
 
 private:
-    bool has_arrived(const history<T>& input, symbol_index end) const {
-        return end + d_layout.lead() <= input.head();
-    }
+    /// A long sequence that matched, and how many of its symbols have been used.
+    struct progress {
+        symbol_index start;
+        int done;
+    };
+
     float mismatch(const history<T>& input, symbol_index start, int count);
-    bool drop_echoes(const history<T>& input);
+    void drop_echoes(const history<T>& input);
+    std::optional<lesson> instalment(const history<T>& input, symbol_index start, int last,
+                                     const model<T>* previous);
     std::optional<finding<T>> fit(const history<T>& input, symbol_index start, int first, int last,
                                   const model<T>* previous);
 
@@ -46,7 +54,7 @@ private:
     tap_layout d_layout;
     const std::vector<T>& d_sequence;
     std::deque<symbol_index> d_starts;
-    int d_done = 0; // symbols after the first start that have been used
+    std::optional<progress> d_running;
 };
 
 } // namespace gr::correntropy::dsp

@@ -47,6 +47,7 @@ void filter_kernel<T>::reset() {
     d_frame_start = 0;
     d_samples_read = 0;
     d_next_symbol = 0;
+    d_streaming = false;
     d_restarts = 0;
 }
 
@@ -77,6 +78,7 @@ std::size_t filter_kernel<T>::process(const T* input, const T* desired, std::siz
         const int samples = int(std::min<std::size_t>(count - taken, room));
         read(input + taken, desired != nullptr ? desired + taken : nullptr, samples);
         taken += samples;
+        d_streaming = true;
 
         const int first = d_next_symbol;
         const int end = d_samples_read / d_frame.sps;
@@ -96,6 +98,46 @@ std::size_t filter_kernel<T>::process(const T* input, const T* desired, std::siz
         }
     }
     return made;
+}
+
+template <class T>
+std::size_t filter_kernel<T>::peek(const T* input, int count, T* output) const {
+    const int forward = d_frame.forward_taps;
+    const int back = d_frame.feedback_taps;
+    const int unfinished = d_samples_read % d_frame.sps;
+    const int symbols = delay() + (unfinished + count > 0 ? 1 : 0);
+    frame<T> rest(points(), forward, back, d_frame.sps, delay() + 1);
+    rest.remember(0);
+    rest.input.at(-forward).copy_from(d_frame.input.at(d_samples_read - unfinished - forward),
+                                      forward + unfinished);
+    for (int i = 0; i < count; ++i) {
+        rest.input.at(unfinished).set(i, usable(input[i]) ? input[i] : T{});
+    }
+    rest.decisions.at(-back).copy_from(d_frame.decisions.at(d_next_symbol - back), back);
+    rest.feedback = d_frame.feedback;
+    rest.weights = present_weights();
+
+    const auto ops = frame_ops<T>::make(rest);
+    ops->filter({0, symbols, false});
+    ops->write(rest.output.at(0), symbols, output);
+    std::replace_if(
+        output, output + symbols, [](T y) { return !std::isfinite(power(wide<T>(y))); }, T{});
+    return symbols;
+}
+
+template <class T>
+void filter_kernel<T>::end_stream() {
+    const int sps = d_frame.sps;
+    const std::vector<T> silence(round_up(d_frame.taps() * sps + d_samples_read, sps) -
+                                 d_samples_read);
+    const quality_meter<T> meter = d_meter;
+    const bool frozen = std::exchange(d_frozen, true);
+    process(silence.data(), nullptr, silence.size(), std::vector<T>(silence.size()).data(),
+            nullptr);
+    d_training.clear();
+    d_frozen = frozen;
+    d_meter = meter;
+    d_streaming = false;
 }
 
 template <class T>
@@ -258,8 +300,8 @@ void filter_kernel<T>::set_first_taps(planar<T> weights) const {
 }
 
 template <class T>
-std::vector<T> filter_kernel<T>::section(int first, int count) const {
-    const planar_buffer<T> weights = d_frame.weights;
+planar_buffer<T> filter_kernel<T>::present_weights() const {
+    planar_buffer<T> weights = d_frame.weights;
     if (d_running != nullptr) {
         d_running->catch_up(weights.view(), d_next_symbol);
     }
@@ -269,6 +311,12 @@ std::vector<T> filter_kernel<T>::section(int first, int count) const {
             set_first_taps(weights.view());
         }
     }
+    return weights;
+}
+
+template <class T>
+std::vector<T> filter_kernel<T>::section(int first, int count) const {
+    const planar_buffer<T> weights = present_weights();
     std::vector<T> taps(count);
     for (int i = 0; i < count; ++i) {
         taps[i] = weights[first + count - 1 - i];

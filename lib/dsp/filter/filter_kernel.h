@@ -30,6 +30,14 @@ public:
     /// null for `desired`; `error` may be null.
     std::size_t process(const T* input, const T* desired, std::size_t count, T* output, T* error);
 
+    /// Writes the outputs that are still to come if the stream ends after `count` more samples,
+    /// too few to complete a symbol, and returns how many there are. It changes nothing.
+    std::size_t peek(const T* input, int count, T* output) const;
+    /// Lets go of the input held. All that was learned stays.
+    void end_stream();
+    /// Whether there is input that no end_stream() has followed.
+    bool streaming() const { return d_streaming; }
+
     /// Marks the sample, counted from the next one to be processed, where the main path of the
     /// first training symbol arrives.
     void start_training(std::int64_t samples_ahead);
@@ -75,6 +83,7 @@ private:
     void restart(int symbol);
     void set_first_taps(planar<T> weights) const;
 
+    planar_buffer<T> present_weights() const;
     std::vector<T> section(int first, int count) const;
     void set_section(int first, const std::vector<T>& taps);
 
@@ -97,6 +106,7 @@ private:
     std::int64_t d_frame_start = 0;
     int d_samples_read = 0;
     int d_next_symbol = 0;
+    bool d_streaming = false;
     bool d_frozen = false;
     std::uint64_t d_restarts = 0;
 };
