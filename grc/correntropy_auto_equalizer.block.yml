@@ -47,6 +47,11 @@ parameters:
     dtype: int
     default: '10000'
     hide: part
+-   id: length_tag
+    label: Length Tag
+    dtype: string
+    default: packet_len
+    hide: part
 -   id: training
     label: Training Symbols
     category: Training
@@ -101,7 +106,8 @@ templates:
             remove_impulses=${remove_impulses},
             training=${training},
             training_tag=${training_tag},
-            adapt_after_training=${adapt_after_training})
+            adapt_after_training=${adapt_after_training},
+            length_tag=${length_tag})
         self.${id}.freeze(${frozen})
         self.${id}.set_status_interval(${status_interval})
     callbacks:
@@ -115,6 +121,7 @@ documentation: |-
     Constellation: pick one, or type a constellation object or a list of points. The output is one soft symbol for each Samples/Symbol inputs, on the constellation's scale.
     Taps: the length in input samples.
     Training Symbols: a known sequence, started by a tag named Training Tag on the sample where its first symbol's main path arrives.
+    Length Tag: the key of a tagged stream's packet lengths. Each packet then comes out whole, with no delay. Empty turns that off.
 
     reliability is 1 for a symbol to trust and 0 for one to erase. A stream tag named locked marks each change of lock.
     cmd takes a dict or a pair with freeze, reset, taps, status_interval, or remove_impulses.

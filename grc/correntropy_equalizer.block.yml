@@ -128,6 +128,11 @@ parameters:
     dtype: int
     default: '10000'
     hide: part
+-   id: length_tag
+    label: Length Tag
+    dtype: string
+    default: packet_len
+    hide: part
 -   id: training
     label: Training Symbols
     category: Training
@@ -180,7 +185,8 @@ templates:
             feedback_taps=${feedback_taps},
             training=${training},
             training_tag=${training_tag},
-            adapt_after_training=${adapt_after_training})
+            adapt_after_training=${adapt_after_training},
+            length_tag=${length_tag})
         self.${id}.freeze(${frozen})
         self.${id}.set_status_interval(${status_interval})
     callbacks:
@@ -197,6 +203,7 @@ documentation: |-
     Update Every: holds the taps for this many outputs, which is faster.
     Feedback Taps: past decisions to feed back, for channels with deep nulls.
     Training Symbols: a known sequence, started by a tag named Training Tag on the sample where its first symbol's main path arrives.
+    Length Tag: the key of a tagged stream's packet lengths. Each packet then comes out whole, with no delay. Empty turns that off.
 
     cmd takes a dict or a pair with freeze, reset, taps, status_interval, or a parameter of the rule.
     status publishes taps, MER and lock state every Status Interval outputs (0 is off). A Status Display plots them.

@@ -19,6 +19,11 @@ parameters:
     default: 'None'
     options: ['None']
     option_labels: [Automatic]
+-   id: length_tag
+    label: Length Tag
+    dtype: string
+    default: packet_len
+    hide: part
 
 inputs:
 -   label: in
@@ -36,7 +41,7 @@ asserts:
 templates:
     imports: from gnuradio import correntropy
     make: |-
-        correntropy.impulse_blanker_${type}(${threshold})
+        correntropy.impulse_blanker_${type}(${threshold}, length_tag=${length_tag})
     callbacks:
     - set_threshold(${threshold})
 
@@ -44,5 +49,6 @@ documentation: |-
     Takes impulses out at the sample rate, before a filter smears them. Put it ahead of the matched filter, AGC and symbol sync. It works at any scale, and leaves clean signals and the starts of bursts alone.
 
     Threshold: how many times the usual deviation a sample must stand out by. Automatic is 5 for float and 3.8 for complex. Lower blanks more.
+    Length Tag: the key of a tagged stream's packet lengths. Each packet then comes out whole, with no delay. Empty turns that off.
 
 file_format: 1

@@ -20,6 +20,7 @@ from matplotlib.image import imread
 from scipy.signal import resample_poly, upfirdn
 
 from gr_correntropy import choices
+from gr_correntropy.monitor import Monitor
 
 LINK = simulate_link("16qam", 8000, impulse_rate=0.01, channel="multipath")
 IQ = LINK.impaired(gain=0.1j, dc=0.05, frequency=2e-4)
@@ -131,6 +132,25 @@ def test_a_truncated_file_is_used_with_a_warning(name):
     result = equalize(name, "out.f32", constellation="4pam")
     assert result.returncode == 0
     assert "cut short" in result.stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--rule", "scip"]])
+def test_a_short_file_that_ends_within_a_symbol_comes_out_whole(options):
+    link = simulate_link("qpsk", 400, channel="none")
+    link.received.repeat(2)[:-1].tofile("a.cf32")
+    arguments = "a.cf32", "out.npy", "--sps", "2", "--json", "--plot", *options
+    result = equalize(*arguments, constellation="qpsk")
+    output = np.load("out.npy")
+    assert json.loads(result.stdout)["symbols"] == len(output) == 400
+    assert link.score(output, 0, 400).ser == 0
+
+
+def test_the_plot_of_a_file_shorter_than_the_delay_has_its_symbols():
+    samples = simulate_link("qpsk", 400, channel="none").received
+    monitor = Monitor(correntropy.auto_equalizer_cc("qpsk"), 1, np.complex64)
+    output = np.concatenate(list(monitor.run([samples])))
+    assert np.array_equal(monitor.before, samples)
+    assert np.array_equal(monitor.after, output)
 
 
 def test_every_rule_is_offered():

@@ -7,7 +7,7 @@ import types
 from pathlib import Path
 
 import pytest
-from gnuradio import correntropy, gr
+from gnuradio import blocks, correntropy, gr
 from gnuradio.grc.core.platform import Platform
 
 FOLDER = Path(__file__).parents[1] / "grc"
@@ -111,6 +111,24 @@ def test_what_a_block_refuses_is_refused_in_its_words(platform, key, values, cau
     with pytest.raises((TypeError, ValueError), match=cause) as refusal:
         build(block)
     assert complaints(block) == [str(refusal.value)]
+
+
+@pytest.mark.parametrize("key", ["auto_equalizer", "equalizer", "impulse_blanker"])
+@pytest.mark.parametrize(
+    ("values", "tag", "is_packet"),
+    [
+        ({}, "packet_len", True),
+        ({"length_tag": "burst"}, "burst", True),
+        ({"length_tag": ""}, "packet_len", False),
+    ],
+)
+def test_the_length_tag_arrives(platform, key, values, tag, is_packet):
+    ours = build(place(platform, f"correntropy_{key}", **values))
+    top, sink = gr.top_block(), blocks.vector_sink_c()
+    packets = blocks.stream_to_tagged_stream(gr.sizeof_gr_complex, 1, 100, tag)
+    top.connect(blocks.vector_source_c([1] * 100), packets, ours, sink)
+    top.run()
+    assert len(sink.data()) == 100 + (0 if is_packet else ours.delay())
 
 
 def test_a_value_that_cannot_be_evaluated_is_reported_once(platform):

@@ -41,7 +41,7 @@ class _Leveller:
         held: Array = np.empty((0, self._span), np.float32)
         last_rms = 0.0
         for chunk in in_multiples(chunks, self._span):
-            spans = chunk.reshape(-1, self._span)
+            spans = np.pad(chunk, (0, -len(chunk) % self._span)).reshape(-1, self._span)
             rms = np.sqrt(np.square(np.abs(spans), dtype=np.float64).mean(axis=1)) + 1e-30
             # The louder neighbour sets each level, so that a burst's edges are not blown up.
             starts = np.maximum(np.append(last_rms, rms[:-1]), rms)
@@ -106,7 +106,7 @@ class FrontEnd:
             for chunk in chunks:
                 self._samples_read += len(chunk)
                 yield blanker.process(chunk)
-            yield blanker.process(np.zeros(blanker.delay(), self._dtype))
+            yield blanker.flush()
 
         return without_first(blanked(), blanker.delay())
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from gnuradio.correntropy.scoring import Array
 
-from .streaming import followed_by_zeros, in_multiples, without_first
+from .streaming import in_multiples, without_first
 
 _FIRST_INTERVAL = 128
 _MAX_READINGS = 512
@@ -60,9 +60,7 @@ class Monitor:
 
     def _run(self, chunks: Iterable[Array], delay: int) -> Iterator[Array]:
         processed = 0
-        for chunk in followed_by_zeros(
-            in_multiples(chunks, self.sps), delay * self.sps, self._dtype
-        ):
+        for chunk in in_multiples(chunks, self.sps):
             self.is_silent = self.is_silent and not chunk.any()
             rest = chunk
             while len(rest):
@@ -71,23 +69,34 @@ class Monitor:
                 output = self.equalizer.process(samples)
                 processed += len(output)
                 self.symbols = max(0, processed - delay)
-                self._keep_excerpt(samples[:: self.sps], output)
+                self._keep_excerpt(samples[:: self.sps][: len(output)], output)
                 if processed % self._interval == 0 and self.symbols:
                     self._read()
                 yield output
+        tail = self.equalizer.flush()
+        self.symbols = max(0, processed + len(tail) - delay)
+        self._keep_excerpt(np.zeros_like(tail), tail)
         self._read()
+        yield tail
 
     def _keep_excerpt(self, inputs: Array, output: Array) -> None:
         delay, count = len(self._line), min(len(output), _EXCERPT_SYMBOLS)
         line = np.concatenate([self._line, inputs[-count - delay :]])
         self._line = line[len(line) - delay :]
         locked = self.equalizer.locked()
-        if locked and not self._has_locked:
-            self._has_locked, self.before, self.after = True, inputs[:0], output[:0]
         if (locked and self._was_locked) or not self._has_locked:
             aligned = line[len(line) - delay - count :][:count]
             self.before = np.append(self.before, aligned)[-_EXCERPT_SYMBOLS:]
             self.after = np.append(self.after, output[-count:])[-_EXCERPT_SYMBOLS:]
+        if locked and not self._has_locked:
+            first = self.first_lock()
+            in_lock = 0 if first is None else self.symbols - first
+            start = max(0, len(self.after) - in_lock)
+            self._has_locked, self.before, self.after = (
+                True,
+                self.before[start:],
+                self.after[start:],
+            )
         self._was_locked = locked
 
     def _read(self) -> None:

@@ -44,7 +44,7 @@ def _symbols(axes: Any, symbols: Array, size: float, title: str) -> None:
 def _mer(axes: Any, monitor: Monitor) -> None:
     symbols = [reading.symbol for reading in monitor.readings]
     mer = [reading.mer if reading.locked else np.nan for reading in monitor.readings]
-    axes.plot(symbols, mer, ".-", markersize=2)
+    axes.plot(symbols, mer, ".-", markersize=2, clip_on=False)
     axes.set(title="MER while locked", xlabel="Symbol", ylabel="dB", xlim=(0, symbols[-1] or 1))
     axes.locator_params("x", nbins=5)
 

@@ -50,7 +50,7 @@ def out_of_line(consume: Callable[[Array], object], chunks: Iterable[Array]) -> 
 
 
 def in_multiples(chunks: Iterable[Array], size: int) -> Iterator[Array]:
-    """Yield the same samples in whole multiples of `size`, the last padded with zeros."""
+    """Yield the same samples in whole multiples of `size`, and then any that are left."""
     left: Array = np.empty(0, np.float32)
     for chunk in chunks:
         samples = np.concatenate([left, chunk]) if len(left) else chunk
@@ -59,7 +59,7 @@ def in_multiples(chunks: Iterable[Array], size: int) -> Iterator[Array]:
         if whole:
             yield samples[:whole]
     if len(left):
-        yield np.pad(left, (0, size - len(left)))
+        yield left
 
 
 def followed_by_zeros(chunks: Iterable[Array], count: int, dtype: Any) -> Iterator[Array]:
