@@ -28,12 +28,17 @@ need_packages() {
         apt-get install -qq --yes --no-install-recommends "${missing[@]}"
 }
 
-# Installs what the module needs and any packages given, builds it, and puts it on the paths.
-# Sets $python to GNU Radio's interpreter, which is not always the first python3 on PATH.
-build_module() {
+# Installs what the module needs, and any packages given.
+need_build_packages() {
     need_packages gnuradio gnuradio-dev cmake ninja-build g++ pkg-config python3-dev pybind11-dev \
         libhwy-dev libeigen3-dev python3-matplotlib python3-scipy python3-soundfile python3-tqdm \
         gir1.2-gtk-3.0 fonts-dejavu-core "$@"
+}
+
+# Installs what the module needs and any packages given, builds it, and puts it on the paths.
+# Sets $python to GNU Radio's interpreter, which is not always the first python3 on PATH.
+build_module() {
+    need_build_packages "$@"
     [[ -f build/CMakeCache.txt ]] || export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
     cmake -S . -B build --log-level=WARNING -Wno-dev
     cmake --build build --parallel "$(nproc)"

@@ -2,9 +2,8 @@
 // Samples with real and imaginary parts in separate arrays, which is how vector code wants them.
 #pragma once
 
+#include "dsp/aligned_vector.h"
 #include "dsp/sample.h"
-
-#include <volk/volk_alloc.hh>
 
 #include <algorithm>
 #include <cstddef>
@@ -81,7 +80,7 @@ public:
 private:
     int d_size;
     int d_stride;
-    volk::vector<float> d_floats;
+    aligned_vector<float> d_floats;
 };
 
 } // namespace gr::correntropy::dsp

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/auto/alphabet.h"
 
-#include <gnuradio/random.h>
-
 #include <numeric>
 
 namespace gr::correntropy::dsp {
@@ -80,11 +78,13 @@ float best_eye(const alphabet<T>& symbols, const std::vector<T>& samples) {
 
 template <class T>
 std::vector<T> reference_noise(int count) {
-    gr::random source(1);
+    // Box and Muller's transform, of two sequences that fill the unit square evenly.
+    constexpr double plastic = 1.324717957244746;
     std::vector<T> noise(count);
-    for (T& sample : noise) {
-        const float re = source.gasdev();
-        sample = as_sample<T>({re, source.gasdev()}) / std::sqrt(float(dimensions<T>));
+    for (int k = 0; k < count; ++k) {
+        const double size = -std::log(1 - std::fmod(0.5 + k / plastic, 1.0)) * 2 / dimensions<T>;
+        const double angle = 2 * M_PI * std::fmod(0.5 + k / (plastic * plastic), 1.0);
+        noise[k] = as_sample<T>(cfloat(std::polar(std::sqrt(size), angle)));
     }
     return noise;
 }

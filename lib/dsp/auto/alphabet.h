@@ -36,7 +36,7 @@ struct alphabet {
     }
 };
 
-/// Seeded Gaussian samples of unit power, for working out a constellation's statistics.
+/// Evenly spread Gaussian samples of unit power, for working out a constellation's statistics.
 template <class T>
 std::vector<T> reference_noise(int count);
 

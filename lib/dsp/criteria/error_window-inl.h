@@ -72,7 +72,7 @@ private:
     }
 
     int d_vectors;
-    volk::vector<float> d_values;
+    aligned_vector<float> d_values;
     /// Where the value of each rank lies.
     std::vector<int> d_places;
     lane_map d_lane_below{};

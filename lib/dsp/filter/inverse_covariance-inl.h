@@ -9,8 +9,6 @@
 
 #include "dsp/simd/pack-inl.h"
 
-#include <volk/volk_alloc.hh>
-
 HWY_BEFORE_NAMESPACE();
 namespace gr::correntropy::dsp::HWY_NAMESPACE {
 
@@ -141,8 +139,8 @@ private:
     int d_size;
     int d_plane;
     int d_column;
-    volk::vector<double> d_matrix;
-    volk::vector<double> d_direction;
+    aligned_vector<double> d_matrix;
+    aligned_vector<double> d_direction;
 };
 
 } // namespace gr::correntropy::dsp::HWY_NAMESPACE

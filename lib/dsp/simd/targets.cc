@@ -9,9 +9,18 @@
 namespace gr::correntropy {
 namespace {
 
+/// Best first. The baseline always runs, whatever Highway makes of the processor.
+std::vector<int64_t> usable_targets() {
+    std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
+    if (std::find(targets.begin(), targets.end(), HWY_STATIC_TARGET) == targets.end()) {
+        targets.push_back(HWY_STATIC_TARGET);
+    }
+    return targets;
+}
+
 // Read once: Highway reports only the forced target after set_simd_target().
 const std::vector<int64_t>& available() {
-    static const std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
+    static const std::vector<int64_t> targets = usable_targets();
     return targets;
 }
 
@@ -25,7 +34,7 @@ std::vector<std::string> simd_targets() {
     return names;
 }
 
-std::string simd_target() { return hwy::TargetName(hwy::SupportedAndGeneratedTargets().front()); }
+std::string simd_target() { return hwy::TargetName(usable_targets().front()); }
 
 void set_simd_target(const std::string& name) {
     std::string known;

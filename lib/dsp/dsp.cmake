@@ -1,0 +1,20 @@
+# The signal processing. It links nothing of GNU Radio, so tests/cpp can build it for any processor.
+find_package(hwy 1.0 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cc)
+list(FILTER sources EXCLUDE REGEX /dsp/noise/) # which draws from GNU Radio's generator
+add_library(correntropy-dsp OBJECT ${sources})
+
+# Only the multiply-adds that are written out get fused, so every copy of a loop rounds alike.
+list(FILTER sources INCLUDE REGEX "/dsp/(rules|filter|criteria|cancel)/")
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+
+target_include_directories(correntropy-dsp PUBLIC
+    ${CMAKE_CURRENT_LIST_DIR}/.. ${CMAKE_CURRENT_LIST_DIR}/../../include
+    $<$<TARGET_EXISTS:gnuradio::gnuradio-runtime>:$<TARGET_PROPERTY:gnuradio::gnuradio-runtime,INTERFACE_INCLUDE_DIRECTORIES>>)
+target_link_libraries(correntropy-dsp PUBLIC hwy::hwy Eigen3::Eigen)
+target_compile_definitions(correntropy-dsp PRIVATE gnuradio_correntropy_EXPORTS)
+# Neither flag changes a finite result: they drop errno and the NaN rescue in complex products.
+target_compile_options(correntropy-dsp PUBLIC
+    -fno-math-errno $<$<CXX_COMPILER_ID:GNU>:-fcx-fortran-rules>)

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// Both engines from end to end, which is what shows that a processor runs all the vector code.
+#include "dsp/auto/auto_kernel.h"
+#include "dsp/filter/filter_kernel.h"
+#include "signals.h"
+
+using namespace gr::correntropy;
+using namespace gr::correntropy::dsp;
+
+TEST_CASE_TEMPLATE("every rule of the papers cleans a mild channel", T, float, cfloat) {
+    constexpr int count = 8000;
+    const dsp::link<T> air(count, {1, {0.12F, 0.05F}});
+    const double before = air.error_db(air.received, 0, count);
+    on_every_target([&] {
+        for (const rule& chosen : {scip(), cip(), mccc(), mckrsl(), mccc_vc(), mccc_vc_nlms(),
+                                   mccc_vc_rls(), lms(), nlms(), rls()}) {
+            for (const int update_every : {1, 16}) {
+                CAPTURE(chosen.name());
+                filter_kernel<T> kernel({constellation<T>(usual_points<T>()), 11, 1, update_every},
+                                        chosen);
+                std::vector<T> y(count);
+                kernel.process(air.received.data(), nullptr, count, y.data(), nullptr);
+                CHECK(air.error_db(&y[count - 1000], count - 1000 - kernel.delay(), 1000) <
+                      before - 8);
+            }
+        }
+    });
+}
+
+TEST_CASE_TEMPLATE("the automatic receiver locks, and repairs impulses", T, float, cfloat) {
+    constexpr int count = 4000;
+    dsp::link<T> air(count);
+    for (int k = 30; k < count; k += 61) {
+        air.received[k] += 5;
+    }
+    on_every_target([&] {
+        auto_kernel<T> kernel(
+            auto_kernel<T>::checked_settings(usual_points<T>(), 21, 1, true, {}, true));
+        std::vector<T> y(count);
+        kernel.process(air.received.data(), count, {y.data(), nullptr, nullptr, 0});
+        CHECK(kernel.locked());
+        CHECK(air.error_db(&y[2000], 2000 - kernel.delay(), 2000) < -29);
+    });
+}
