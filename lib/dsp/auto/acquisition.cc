@@ -71,6 +71,7 @@ void acquisition<T>::consider() {
         d_best.eye = fair_eye;
         d_best.certain = certain;
         d_best_margin = margin();
+        d_best_taps = d_fit.moving_taps();
     }
 }
 
@@ -263,6 +264,7 @@ const finding<T>* acquisition<T>::conclude(const situation& now) {
         return nullptr;
     }
     d_fit.resume(d_best.fitted);
+    d_fit.free_taps(d_best_taps);
     bool same_taps = false;
     if (now.previous != nullptr) {
         const auto overlap = [this](const model<T>& a, const model<T>& b) {

@@ -77,6 +77,7 @@ private:
 
     float d_plain_eye = 0;
     float d_best_margin = 0;
+    int d_best_taps = 0;
     bool d_periodic = false;  // the input was, a block ago
     symbol_index d_onset = 0; // windows start no earlier
     purse d_long_purse;
