@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "blocks/control.h"
 #include "blocks/equalizing_block.h"
-#include "dsp/auto/auto_kernel.h"
+#include "dsp/receiver/auto_kernel.h"
 
 #include <gnuradio/correntropy/auto_equalizer.h>
 #include <gnuradio/io_signature.h>
@@ -21,7 +21,7 @@ public:
                 io_signature::make(1, 1, sizeof(T)),
                 io_signature::makev(1, 2, {sizeof(T), sizeof(float)})),
           equalizing_block<controlled<auto_equalizer<T>, kernel_type>>(
-              settings.layout.sps, !settings.training.empty(), keys, settings) {}
+              settings.link.layout.sps, !settings.training.empty(), keys, settings) {}
 
     std::size_t process(const T* x, std::size_t count, T* y, float* reliability,
                         const std::vector<std::int64_t>& training_starts) override {

@@ -2,7 +2,7 @@
 // Conversions between PMT values and settings.
 #pragma once
 
-#include "dsp/checks.h"
+#include "dsp/core/checks.h"
 
 #include <pmt/pmt.h>
 

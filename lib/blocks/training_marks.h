@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/checks.h"
+#include "dsp/core/checks.h"
 
 #include <gnuradio/logger.h>
 #include <gnuradio/tags.h>

@@ -2,19 +2,13 @@
 // Samples with real and imaginary parts in separate arrays, which is how vector code wants them.
 #pragma once
 
-#include "dsp/aligned_vector.h"
-#include "dsp/sample.h"
+#include "dsp/core/views.h"
 
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
 
 namespace gr::correntropy::dsp {
-
-/// Floats in the widest vector of any target.
-inline constexpr int max_lanes = 16;
-
-constexpr int round_up(int count, int unit) { return (count + unit - 1) / unit * unit; }
 
 /// A pointer to planar samples. `im` is unused when T is real.
 template <class T>

@@ -2,7 +2,7 @@
 // Seeded signals, and other helpers that the tests share.
 #pragma once
 
-#include "dsp/constellation.h"
+#include "dsp/core/constellation.h"
 
 #include <doctest/doctest.h>
 #include <gnuradio/correntropy/constellations.h>

@@ -7,7 +7,7 @@
 #define CORRENTROPY_LEVEL_KERNELS_INL_H
 #endif
 
-#include "dsp/constellation.h"
+#include "dsp/core/constellation.h"
 #include "dsp/simd/broadcast-inl.h"
 #include "dsp/simd/exp2-inl.h"
 

@@ -6,7 +6,7 @@
 // again, several histories of decisions compete, and the one that fits best is fed back.
 #pragma once
 
-#include "dsp/constellation.h"
+#include "dsp/core/constellation.h"
 #include "dsp/planar.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/filter/filter_settings.h"
 
-#include "dsp/checks.h"
+#include "dsp/core/checks.h"
 #include "dsp/rule_definition.h"
 
 namespace gr::correntropy::dsp {

@@ -2,7 +2,7 @@
 // What an equalizer or adaptive filter is asked to be, and the checks on it.
 #pragma once
 
-#include "dsp/constellation.h"
+#include "dsp/core/constellation.h"
 
 #include <gnuradio/correntropy/rules.h>
 

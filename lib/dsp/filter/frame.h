@@ -5,7 +5,7 @@
 // All periodic work happens at a frame's end, which is why any split gives the same bits.
 #pragma once
 
-#include "dsp/constellation.h"
+#include "dsp/core/constellation.h"
 #include "dsp/filter/decision_feedback.h"
 #include "dsp/planar.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/filter/quality_meter.h"
 
-#include "dsp/median.h"
+#include "dsp/core/median.h"
 
 #include <vector>
 

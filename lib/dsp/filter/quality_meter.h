@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/constellation.h"
+#include "dsp/core/constellation.h"
 #include "dsp/planar.h"
 
 namespace gr::correntropy::dsp {

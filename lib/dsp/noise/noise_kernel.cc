@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/noise/noise_kernel.h"
 
-#include "dsp/checks.h"
+#include "dsp/core/checks.h"
 
 #include <boost/random/normal_distribution.hpp>
 #include <boost/random/poisson_distribution.hpp>

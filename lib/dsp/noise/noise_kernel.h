@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/sample.h"
+#include "dsp/core/sample.h"
 
 #include <gnuradio/correntropy/noise_models.h>
 #include <gnuradio/random.h>

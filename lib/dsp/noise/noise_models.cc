@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "dsp/checks.h"
+#include "dsp/core/checks.h"
 
 #include <gnuradio/correntropy/noise_models.h>
 

@@ -2,7 +2,7 @@
 // The parameters that several rules share, and how omitted ones are derived.
 #pragma once
 
-#include "dsp/checks.h"
+#include "dsp/core/checks.h"
 #include "dsp/rule_definition.h"
 
 #include <algorithm>

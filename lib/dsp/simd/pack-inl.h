@@ -43,6 +43,8 @@ HWY_INLINE complex_vec splat(cfloat value) { return {splat(value.real()), splat(
 HWY_INLINE vec load(const float* from) { return hn::LoadU(float_tag(), from); }
 HWY_INLINE vec load(planar<float> from) { return load(from.re); }
 HWY_INLINE complex_vec load(planar<cfloat> from) { return {load(from.re), load(from.im)}; }
+HWY_INLINE vec load(view<float> from) { return load(from.re()); }
+HWY_INLINE complex_vec load(view<cfloat> from) { return {load(from.re()), load(from.im())}; }
 HWY_INLINE complex_vec load(const cfloat* from) {
     complex_vec value;
     hn::LoadInterleaved2(float_tag(), reinterpret_cast<const float*>(from), value.re, value.im);
@@ -54,6 +56,11 @@ HWY_INLINE void store(vec value, planar<float> to) { store(value, to.re); }
 HWY_INLINE void store(complex_vec value, planar<cfloat> to) {
     store(value.re, to.re);
     store(value.im, to.im);
+}
+HWY_INLINE void store(vec value, span<float> to) { store(value, to.re()); }
+HWY_INLINE void store(complex_vec value, span<cfloat> to) {
+    store(value.re, to.re());
+    store(value.im, to.im());
 }
 HWY_INLINE void store(complex_vec value, cfloat* to) {
     hn::StoreInterleaved2(value.re, value.im, float_tag(), reinterpret_cast<float*>(to));
@@ -113,6 +120,8 @@ HWY_INLINE bool any_true(mask where) { return !hn::AllFalse(float_tag(), where);
 HWY_INLINE mask usable(vec a) { return power(a) <= splat(largest_sample * largest_sample); }
 HWY_INLINE mask usable(complex_vec a) { return power(a) <= splat(largest_sample * largest_sample); }
 
+HWY_INLINE float least(vec a) { return hn::GetLane(hn::MinOfLanes(float_tag(), a)); }
+HWY_INLINE float greatest(vec a) { return hn::GetLane(hn::MaxOfLanes(float_tag(), a)); }
 HWY_INLINE float sum(vec a) { return hn::GetLane(hn::SumOfLanes(float_tag(), a)); }
 HWY_INLINE cfloat sum(complex_vec a) { return {sum(a.re), sum(a.im)}; }
 

@@ -7,7 +7,7 @@
 #define CORRENTROPY_SLICER_INL_H
 #endif
 
-#include "dsp/constellation.h"
+#include "dsp/core/constellation.h"
 #include "dsp/simd/pack-inl.h"
 
 HWY_BEFORE_NAMESPACE();

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/simd/targets.h"
 
-#include "dsp/checks.h"
+#include "dsp/core/checks.h"
 
 #include <gnuradio/correntropy/simd.h>
 #include <hwy/targets.h>

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/acquire/acquisition.h"
+
+#include "dsp/model/symbol_block.h"
+
+namespace gr::correntropy::dsp {
+namespace {
+
+constexpr work earned_per_block = 24 * block_symbols;
+constexpr work most_saved = 600'000;
+constexpr work new_signal_grant = 80'000; // to spend at least, once the input changes
+
+// Short windows catch the start of a burst within the latency; long ones open dense or noisy eyes.
+constexpr int shortest_window = 128;
+struct long_window {
+    int symbols;
+    int every_blocks;
+};
+constexpr long_window schedule[] = {{256, 2},  {384, 3},   {768, 5},
+                                    {1280, 7}, {2560, 12}, {8192, 32}};
+constexpr int shortest_long_window = 240;
+constexpr int review_window = 2560;
+constexpr std::int64_t longest_review_gap = 4096; // blocks
+
+} // namespace
+
+template <class T>
+acquisition<T>::acquisition(const link_setup<T>& setup, fit_tools<T>& tools)
+    : d_setup(setup), d_tools(tools), d_long_budget(most_saved), d_short_budget(most_saved / 8) {}
+
+template <class T>
+void acquisition<T>::restart() {
+    d_last_tried.fill(d_blocks);
+    d_periodic = false;
+    d_review_gap = first_review_gap;
+}
+
+template <class T>
+std::optional<hypothesis<T>> acquisition<T>::search(const sample_store<T>& input,
+                                                    const search_context<T>& context) {
+    ++d_blocks;
+    d_long_budget.earn(earned_per_block);
+    d_short_budget.earn(earned_per_block);
+    if (context.onset > d_onset) {
+        d_onset = context.onset;
+        d_long_budget.top_up(new_signal_grant);
+        d_short_budget.top_up(new_signal_grant / 2);
+    }
+    const symbol_index end = input.head() - d_setup.layout.lead();
+    if (end - d_onset < shortest_window && !d_periodic) {
+        return std::nullopt;
+    }
+    // Even with nothing saved, often enough to catch a burst before it leaves the queue.
+    if (!context.locked && (d_short_budget.fullness() >= 0 || d_periodic || d_blocks % 3 == 0)) {
+        if (auto found = search_short(input, end, context)) {
+            return found;
+        }
+    }
+    if (d_periodic) {
+        d_onset = end + block_symbols; // it may go on until the next look
+        return std::nullopt;
+    }
+    return search_long(input, end, context);
+}
+
+/// Also notes whether the input is a tone or a preamble, which no window should include.
+template <class T>
+std::optional<hypothesis<T>> acquisition<T>::search_short(const sample_store<T>& input,
+                                                          symbol_index end,
+                                                          const search_context<T>& context) {
+    const float saved = d_short_budget.fullness();
+    const work before = d_tools.spent;
+    const int longer = window_search<T>::short_window;
+    for (int count = end - d_onset >= longer ? longer : shortest_window;; count = shortest_window) {
+        const bool first_look = d_tools.spent == before;
+        const std::optional<window<T>> stretch = d_tools.take(input, end - count, count);
+        bool periodic = false;
+        if (stretch) {
+            window_search<T> fits(*stretch, context, d_tools);
+            const equalized<T>& plain = fits.plain();
+            periodic = fits.looks_like_symbols(plain, 1.5F) && fits.ends_periodic(plain);
+            if (!periodic && end - d_onset >= count) {
+                fits.try_known_taps();
+                if (saved > 0.25F && !context.carrier_only && long_enough(count) &&
+                    fits.looks_like_symbols(plain, 2.2F)) {
+                    fits.try_blind(d_blind_attempts);
+                }
+            }
+            if (fits.has_candidate()) {
+                d_periodic = false;
+                d_short_budget.spend(d_tools.spent - before);
+                return fits.result();
+            }
+        }
+        d_periodic = first_look && periodic;
+        if (count == shortest_window || saved < 0 || d_periodic) {
+            d_short_budget.spend(d_tools.spent - before);
+            return std::nullopt;
+        }
+    }
+}
+
+template <class T>
+std::optional<hypothesis<T>> acquisition<T>::search_long(const sample_store<T>& input,
+                                                         symbol_index end,
+                                                         const search_context<T>& context) {
+    const float saved = d_long_budget.fullness();
+    const int count =
+        saved > 0 && !context.carrier_only ? next_window(end - d_onset, context.locked) : 0;
+    if (count == 0) {
+        return std::nullopt;
+    }
+    const work before = d_tools.spent;
+    const std::optional<window<T>> stretch = d_tools.take(input, end - count, count);
+    if (!stretch) {
+        d_long_budget.spend(d_tools.spent - before);
+        return std::nullopt;
+    }
+    // Savings are kept for input that promises something, or has just changed.
+    window_search<T> fits(*stretch, context, d_tools);
+    const bool fresh = d_onset + count > end - 2 * block_symbols && count < 1000;
+    if (fits.looks_like_symbols(fits.plain(), saved > 0.5F ? 1.3F : 2.5F) || fresh ||
+        (saved > 0.75F && count > 1000)) {
+        fits.try_known_taps();
+        fits.try_blind(d_blind_attempts);
+    }
+    d_long_budget.spend(d_tools.spent - before);
+    return fits.result();
+}
+
+/// Too short a window leaves more interference than dense points can bear.
+template <class T>
+bool acquisition<T>::long_enough(int symbols) const {
+    return float(symbols) * power(d_setup.symbols.points.spacing()) > 50;
+}
+
+/// The longest window whose turn has come, or 0.
+template <class T>
+int acquisition<T>::next_window(symbol_index available, bool locked) {
+    if (locked) {
+        if (d_blocks - d_last_tried.back() < d_review_gap) {
+            return 0;
+        }
+        d_last_tried.back() = d_blocks;
+        d_review_gap = std::min(2 * d_review_gap, longest_review_gap);
+        return int(std::min<symbol_index>(available, review_window));
+    }
+    for (int n = window_sizes - 1; n >= 0; --n) {
+        const bool has_room =
+            available >= (n > 0 ? schedule[n - 1].symbols + block_symbols : shortest_long_window);
+        if ((n == window_sizes - 1 || long_enough(schedule[n].symbols)) && has_room &&
+            d_blocks - d_last_tried[n] >= schedule[n].every_blocks) {
+            d_last_tried[n] = d_blocks;
+            return int(std::min<symbol_index>(
+                {available, schedule[n].symbols, longest_window(d_setup.symbols)}));
+        }
+    }
+    return 0;
+}
+
+template class acquisition<float>;
+template class acquisition<cfloat>;
+
+} // namespace gr::correntropy::dsp

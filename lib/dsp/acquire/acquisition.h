@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/acquire/window_search.h"
+
+#include <array>
+
+namespace gr::correntropy::dsp {
+
+/// Decides which stored windows to search, and when.
+///
+/// Its work is rationed by the symbol, so noise can't overrun a live stream, and nothing depends
+/// on the clock or on buffer sizes.
+template <class T>
+class acquisition {
+public:
+    acquisition(const link_setup<T>& setup, fit_tools<T>& tools);
+
+    /// Dense constellations need more symbols to open their eye.
+    static int longest_window(const alphabet<T>& symbols) {
+        return symbols.points.spacing() < 0.25F ? 8192 : 4096;
+    }
+
+    /// Call once a block.
+    std::optional<hypothesis<T>> search(const sample_store<T>& input, const search_context<T>& context);
+
+    /// Starts again from the shortest of the long windows.
+    void restart();
+
+private:
+    static constexpr int window_sizes = 6;
+    static constexpr int first_review_gap = 2; // blocks; it doubles with each review of a lock
+
+    std::optional<hypothesis<T>> search_short(const sample_store<T>& input, symbol_index end,
+                                              const search_context<T>& context);
+    std::optional<hypothesis<T>> search_long(const sample_store<T>& input, symbol_index end,
+                                             const search_context<T>& context);
+    bool long_enough(int symbols) const;
+    int next_window(symbol_index available, bool locked);
+
+    const link_setup<T>& d_setup;
+    fit_tools<T>& d_tools;
+
+    bool d_periodic = false;  // the input was, a block ago
+    symbol_index d_onset = 0; // windows start no earlier
+    work_budget d_long_budget;
+    work_budget d_short_budget;
+    std::int64_t d_blocks = 0;
+    std::array<std::int64_t, window_sizes> d_last_tried{};
+    std::int64_t d_review_gap = first_review_gap;
+    unsigned d_blind_attempts = 0;
+};
+
+} // namespace gr::correntropy::dsp

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/core/sample.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+namespace gr::correntropy::dsp {
+
+/// Evenly spaced levels: first, first + step, ...
+struct axis {
+    float first = 0;
+    float step = 1;
+    int count = 1;
+
+    float nearest(float value) const {
+        const float index = std::min(std::max(0.0F, (value - first) / step), float(count - 1));
+        return first + step * float(int(index + 0.5F)); // NOLINT(bugprone-incorrect-roundings)
+    }
+};
+
+/// Every pairing of a real and an imaginary level: PAM, QPSK and square QAM.
+struct grid {
+    axis re;
+    axis im;
+};
+
+/// A checked set of points and its geometry.
+template <class T>
+class constellation {
+public:
+    static constexpr std::size_t max_points = 4096;
+
+    explicit constellation(const std::vector<cfloat>& points);
+
+    const std::vector<T>& points() const { return d_points; }
+    /// E|A|^2
+    float power() const { return d_power; }
+    /// E|A|^4 / E|A|^2, the constant-modulus target.
+    float modulus() const { return d_modulus; }
+    /// The least distance between two points.
+    float spacing() const { return d_spacing; }
+    /// The largest |A|.
+    float peak() const { return d_peak; }
+    /// Set where the points form a grid, which makes a search needless.
+    const std::optional<grid>& as_grid() const { return d_grid; }
+
+    T nearest(T value) const {
+        if (d_grid) {
+            return as_sample<T>(
+                {d_grid->re.nearest(std::real(value)), d_grid->im.nearest(std::imag(value))});
+        }
+        return *std::min_element(d_points.begin(), d_points.end(), [value](T a, T b) {
+            return dsp::power(a - value) < dsp::power(b - value);
+        });
+    }
+
+private:
+    std::vector<T> d_points;
+    float d_power = 0;
+    float d_modulus = 0;
+    float d_spacing = 0;
+    float d_peak = 0;
+    std::optional<grid> d_grid;
+};
+
+} // namespace gr::correntropy::dsp

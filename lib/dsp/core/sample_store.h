@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/simd/array_ops.h"
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+namespace gr::correntropy::dsp {
+
+/// A count of symbols since the stream began.
+using symbol_index = std::int64_t;
+
+template <class T>
+inline const T erased_sample = std::numeric_limits<float>::quiet_NaN();
+
+/// The recent input, one row for each sample of a symbol. Erased samples are NaN, as is the time
+/// before the stream began.
+template <class T>
+class sample_store {
+public:
+    /// At least `depth` symbols stay readable.
+    sample_store(const array_ops<T>& ops, int rows, int depth)
+        : d_ops(ops), d_depth(depth), d_rows(rows, buffer<T>(spare_factor * depth)),
+          d_first(-depth) {
+        for (buffer<T>& row : d_rows) {
+            ops.fill(erased_sample<T>, row.all(), depth);
+        }
+    }
+
+    /// One past the newest symbol.
+    symbol_index head() const { return d_head; }
+
+    view<T> read(int row, symbol_index first, int count) const {
+        expect_in_range(first >= d_head - d_depth && first + count <= d_head + d_padding);
+        return (d_rows[row].all() + int(first - d_first)).first(count);
+    }
+
+    /// Takes at most `depth` symbols. Returns how many samples were erased.
+    int append(const T* samples, int symbols) {
+        const int rows = int(d_rows.size());
+        make_room(symbols);
+        d_one_row.resize(rows > 1 ? symbols : 0);
+        int erased = 0;
+        for (int row = 0; row < rows; ++row) {
+            for (int k = 0; rows > 1 && k < symbols; ++k) {
+                d_one_row[k] = samples[k * rows + row];
+            }
+            erased += d_ops.split(rows > 1 ? d_one_row.data() : samples, symbols, place(row, d_head));
+        }
+        d_head += symbols;
+        d_padding = 0;
+        return erased;
+    }
+
+    /// Makes `symbols` symbols past the head readable until the next append(): `count` samples,
+    /// then `filler`.
+    void pad(const T* samples, int count, T filler, int symbols) {
+        make_room(symbols);
+        for (int row = 0; row < int(d_rows.size()); ++row) {
+            d_ops.fill(filler, place(row, d_head), symbols);
+            if (row < count) {
+                d_ops.split(samples + row, 1, place(row, d_head));
+            }
+        }
+        d_padding = symbols;
+    }
+
+private:
+    /// Rows this many times the depth are seldom moved.
+    static constexpr int spare_factor = 4;
+
+    span<T> place(int row, symbol_index k) { return d_rows[row].all() + int(k - d_first); }
+
+    void make_room(int symbols) {
+        if (d_head + symbols - d_first > d_rows.front().size()) {
+            for (int row = 0; row < int(d_rows.size()); ++row) {
+                d_rows[row].all().copy_from(place(row, d_head - d_depth), d_depth);
+            }
+            d_first = d_head - d_depth;
+        }
+    }
+
+    const array_ops<T>& d_ops;
+    int d_depth;
+    std::vector<buffer<T>> d_rows;
+    symbol_index d_first;
+    symbol_index d_head = 0;
+    int d_padding = 0;
+    std::vector<T> d_one_row;
+};
+
+} // namespace gr::correntropy::dsp

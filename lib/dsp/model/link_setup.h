@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/model/alphabet.h"
+#include "dsp/model/tap_layout.h"
+
+namespace gr::correntropy::dsp {
+
+/// What every stage of a receiver knows from the start.
+template <class T>
+struct link_setup {
+    link_setup(const constellation<T>& points, const tap_layout& taps)
+        : symbols(points), layout(taps) {}
+
+    alphabet<T> symbols;
+    tap_layout layout;
+    const array_ops<T>& ops = array_ops<T>::current();
+    const array_ops<float>& real_ops = array_ops<float>::current();
+    const symbol_ops<T>& judge = symbol_ops<T>::current();
+};
+
+} // namespace gr::correntropy::dsp

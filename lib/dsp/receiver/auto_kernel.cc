@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/receiver/auto_kernel.h"
+
+#include "dsp/core/checks.h"
+
+namespace gr::correntropy::dsp {
+
+template <class T>
+receiver_settings<T> auto_kernel<T>::checked_settings(const std::vector<cfloat>& points,
+                                                      int num_taps, int sps, bool remove_impulses,
+                                                      const std::vector<T>& training,
+                                                      bool adapt_after_training) {
+    const tap_layout layout(check_range("num_taps", num_taps, 1, max_taps),
+                            check_range("sps", sps, 1, max_sps));
+    receiver_settings<T> settings{{constellation<T>(points), layout},
+                                  check_usable("training", training),
+                                  adapt_after_training,
+                                  remove_impulses};
+    for (T& symbol : settings.training) {
+        symbol = (symbol - settings.link.symbols.centre) / settings.link.symbols.scale;
+    }
+    return settings;
+}
+
+template <class T>
+auto_kernel<T>::auto_kernel(receiver_settings<T> settings) : d_settings(std::move(settings)) {
+    reset();
+}
+
+template <class T>
+void auto_kernel<T>::reset() {
+    d_receiver = std::make_unique<receiver<T>>(d_settings);
+    d_announced_end = -delay();
+    d_unfinished.clear();
+    d_erased = 0;
+    d_locked = false;
+    d_first_lock.reset();
+}
+
+template <class T>
+std::size_t auto_kernel<T>::process(const T* in, std::size_t count, destination to) {
+    const std::size_t first = to.next;
+    const std::size_t sps = d_settings.link.layout.sps;
+    const T* const end = in + count;
+    if (!d_unfinished.empty()) {
+        const std::size_t part = std::min(sps - d_unfinished.size(), count);
+        d_unfinished.insert(d_unfinished.end(), in, in + part);
+        in += part;
+        if (d_unfinished.size() == sps) {
+            take_symbols(d_unfinished.data(), 1, to);
+            d_unfinished.clear();
+        }
+    }
+    const std::size_t symbols = (end - in) / sps;
+    take_symbols(in, symbols, to);
+    d_unfinished.insert(d_unfinished.end(), in + symbols * sps, end);
+    return to.next - first;
+}
+
+template <class T>
+void auto_kernel<T>::take_symbols(const T* in, std::size_t count, destination& to) {
+    std::array<origin, block_symbols> origins;
+    for (std::size_t done = 0; done < count;) {
+        const int part = int(std::min<std::size_t>(count - done, d_receiver->room()));
+        const symbol_index first = d_receiver->oldest();
+        d_erased += d_receiver->take(
+            in + done * d_settings.link.layout.sps, part, to.symbols + to.next,
+            to.reliability != nullptr ? to.reliability + to.next : nullptr, origins.data());
+        announce(first, origins.data(), part, to);
+        to.next += part;
+        done += part;
+    }
+}
+
+/// Notes the changes of lock in the outputs from `first` on, unless peek() has shown them already.
+template <class T>
+void auto_kernel<T>::announce(symbol_index first, const origin* origins, int count,
+                              const destination& to) {
+    const auto changed = [this](origin from) { return (from == origin::locked) != d_announced; };
+    const origin* const end = origins + count;
+    const origin* next = origins + std::clamp<symbol_index>(d_announced_end - first, 0, count);
+    // Counting is quicker than searching, and nearly always finds nothing.
+    const bool any = std::count(next, end, origin::locked) != (d_announced ? end - next : 0);
+    while (any && (next = std::find_if(next, end, changed)) != end) {
+        d_announced = !d_announced;
+        if (d_announced && !d_first_lock) {
+            d_first_lock = first + (next - origins);
+        }
+        if (to.changes != nullptr) {
+            to.changes->push_back({to.next + (next - origins), d_announced});
+        }
+    }
+    d_announced_end = std::max(d_announced_end, first + count);
+    d_locked = d_announced;
+}
+
+template <class T>
+std::size_t auto_kernel<T>::peek(const T* in, int count, destination to) {
+    std::vector<T> last = d_unfinished;
+    last.insert(last.end(), in, in + count);
+    std::vector<float> unwanted(delay() + 1);
+    std::vector<origin> origins(delay() + 1);
+    const int items = d_receiver->peek(
+        last.data(), int(last.size()), to.symbols + to.next,
+        to.reliability != nullptr ? to.reliability + to.next : unwanted.data(), origins.data());
+    announce(d_receiver->oldest(), origins.data(), items, to);
+    return items;
+}
+
+template <class T>
+void auto_kernel<T>::end_stream() {
+    auto next = std::make_unique<receiver<T>>(d_settings);
+    next->inherit(*d_receiver);
+    d_receiver = std::move(next);
+    d_erased +=
+        std::count_if(d_unfinished.begin(), d_unfinished.end(), [](T x) { return !usable(x); });
+    d_unfinished.clear();
+    d_announced_end = -delay();
+}
+
+template <class T>
+void auto_kernel<T>::start_training(std::int64_t sample) {
+    d_receiver->expect_training(sample + std::int64_t(d_unfinished.size()));
+}
+
+template <class T>
+std::vector<T> auto_kernel<T>::taps() const {
+    const tap_layout& layout = d_settings.link.layout;
+    const link_model<T>& fitted = d_receiver->best_model();
+    const double gain = double(fitted.scale) * d_settings.link.symbols.scale;
+    std::vector<T> taps(layout.num_taps);
+    for (int i = 0; i < layout.num_taps; ++i) {
+        taps[i] = T(wide<T>(fitted.taps[layout.slot(layout.latest - i)]) * gain);
+    }
+    return taps;
+}
+
+template <class T>
+void auto_kernel<T>::set_taps(const std::vector<T>& taps) {
+    const tap_layout& layout = d_settings.link.layout;
+    check_taps("taps", taps, layout.num_taps);
+    double energy = 0;
+    for (const T tap : taps) {
+        energy += power(wide<T>(tap));
+    }
+    // Taps of unit energy leave the scaled input near unit power.
+    link_model<T> given(layout);
+    given.dc = d_receiver->best_model().dc;
+    given.scale = float(std::clamp(std::sqrt(energy) / d_settings.link.symbols.scale, 1e-15, 1e15));
+    const double gain = double(given.scale) * d_settings.link.symbols.scale;
+    for (int i = 0; i < layout.num_taps; ++i) {
+        given.taps.set(layout.slot(layout.latest - i), T(wide<T>(taps[i]) / gain));
+    }
+    // The strongest tap is taken to read the main path, unless the present one is nearly as strong.
+    float strongest = 0;
+    for (int offset = layout.earliest; offset <= layout.latest; ++offset) {
+        const int slide = layout.past - layout.column(offset);
+        const float strength = power(given.taps[layout.slot(offset)]) *
+                               (slide == d_receiver->best_model().slide ? 2.0F : 1.0F);
+        if (strength > strongest) {
+            strongest = strength;
+            given.slide = std::clamp(slide, -layout.slack, layout.slack);
+        }
+    }
+    d_receiver->impose(given);
+}
+
+template class auto_kernel<float>;
+template class auto_kernel<cfloat>;
+
+} // namespace gr::correntropy::dsp

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/receiver/receiver.h"
+
+namespace gr::correntropy::dsp {
+
+/// The scheduler-free auto_equalizer: checks arguments, and speaks the user's units.
+template <class T>
+class auto_kernel {
+public:
+    static constexpr int max_taps = 1024;
+    static constexpr int max_sps = 64;
+
+    /// The output item at which the lock was won or lost.
+    struct lock_change {
+        std::size_t item;
+        bool locked;
+    };
+
+    /// Where outputs go: from index `next` on. `reliability` and `changes` may be null.
+    struct destination {
+        T* symbols;
+        float* reliability;
+        std::vector<lock_change>* changes;
+        std::size_t next;
+    };
+
+    static receiver_settings<T> checked_settings(const std::vector<cfloat>& points, int num_taps,
+                                                 int sps, bool remove_impulses,
+                                                 const std::vector<T>& training,
+                                                 bool adapt_after_training);
+
+    explicit auto_kernel(receiver_settings<T> settings);
+    auto_kernel(const auto_kernel&) = delete;
+    auto_kernel& operator=(const auto_kernel&) = delete;
+
+    /// Takes `count` samples, and returns how many symbols they completed.
+    std::size_t process(const T* in, std::size_t count, destination to);
+    /// Marks a sample, counted from the next one processed, as the start of the training sequence.
+    void start_training(std::int64_t sample);
+    /// Writes the outputs that are still to come if the stream ends after `count` more samples,
+    /// too few to complete a symbol, and returns how many there are. The stream may go on.
+    std::size_t peek(const T* in, int count, destination to);
+    /// Lets go of the input held. The taps and readings stay.
+    void end_stream();
+    /// Whether there is input that no end_stream() has followed.
+    bool streaming() const { return d_receiver->streaming() || !d_unfinished.empty(); }
+
+    std::vector<T> taps() const;
+    void set_taps(const std::vector<T>& taps);
+    void freeze(bool frozen) { d_settings.frozen = frozen; }
+    bool frozen() const { return d_settings.frozen; }
+    void set_remove_impulses(bool remove) { d_settings.remove_impulses = remove; }
+    bool remove_impulses() const { return d_settings.remove_impulses; }
+    void reset();
+
+    int delay() const { return receiver<T>::delay(d_settings.link.layout); }
+    bool locked() const { return d_locked; }
+    std::optional<std::int64_t> first_lock() const { return d_first_lock; }
+    double mer() const { return d_receiver->readings().mer; }
+    double frequency_offset() const { return d_receiver->readings().frequency / (2 * M_PI); }
+    double impulse_rate() const { return d_receiver->readings().impulse_rate; }
+    std::uint64_t erased_samples() const { return d_erased; }
+    std::uint64_t restarts() const { return d_receiver->readings().lock_losses; }
+
+private:
+    void take_symbols(const T* in, std::size_t count, destination& to);
+    void announce(symbol_index first, const origin* origins, int count, const destination& to);
+
+    receiver_settings<T> d_settings;
+    std::unique_ptr<receiver<T>> d_receiver;
+    std::vector<T> d_unfinished; // the samples of a symbol that is not yet complete
+
+    std::uint64_t d_erased = 0;
+    bool d_locked = false;
+    bool d_announced = false;         // the last lock state that `changes` told of
+    symbol_index d_announced_end = 0; // outputs before this have been told of
+    std::optional<std::int64_t> d_first_lock;
+};
+
+} // namespace gr::correntropy::dsp

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/track/tracker.h"
+
+namespace gr::correntropy::dsp {
+
+/// The figures of the last symbols that a model was good for.
+class receiver_readings {
+public:
+    double mer = 0;       // dB
+    double frequency = 0; // radians a symbol
+    double impulse_rate = 0;
+    std::uint64_t lock_losses = 0;
+
+    /// Good blocks since the last restart().
+    std::int64_t blocks() const { return d_blocks; }
+    void restart() { d_blocks = 0; }
+
+    /// Once there has been a lock, only locked blocks count.
+    template <class T>
+    void add(const link_model<T>& model, const block_report& block, bool locked, int rows) {
+        if (!locked && d_ever_locked) {
+            return;
+        }
+        d_ever_locked = locked;
+        ++d_blocks;
+        blend(mer, -10 * std::log10(model.noise), 384);
+        blend(frequency, model.carrier.frequency, 512);
+        blend(impulse_rate, double(block.impulses) / (block_symbols * rows), 8192);
+    }
+
+private:
+    /// A plain mean at first, then an exponential one.
+    void blend(double& reading, double value, std::int64_t symbols) const {
+        reading += (value - reading) / double(std::min(d_blocks, symbols / block_symbols));
+    }
+
+    std::int64_t d_blocks = 0;
+    bool d_ever_locked = false;
+};
+
+} // namespace gr::correntropy::dsp

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// The receiver's states, and every transition between them. docs/architecture.md draws them.
+#pragma once
+
+namespace gr::correntropy::dsp {
+
+enum class state {
+    searching, // no model: the input passes through
+    on_trial,  // a model runs, but no block has borne it out, so the input still passes through
+    following, // its outputs are used, but no lock is claimed
+    locked,
+};
+
+enum class event {
+    model_found,  // blind, in a window that may start before the signal does
+    model_given,  // by training, by the user, or as the carrier for fixed taps
+    signal_seen,  // a block was good, but the lock test does not hold
+    signal_proved,
+    signal_doubted,
+    signal_lost,
+};
+
+constexpr state after(state now, event what, bool taps_fixed) {
+    switch (what) {
+    case event::model_found:
+        return state::on_trial;
+    case event::model_given:
+    case event::signal_seen:
+        return state::following;
+    case event::signal_proved:
+        return state::locked;
+    case event::signal_doubted:
+        return now == state::locked ? state::following : now;
+    case event::signal_lost:
+        return taps_fixed ? state::following : state::searching;
+    }
+    return now;
+}
+
+} // namespace gr::correntropy::dsp

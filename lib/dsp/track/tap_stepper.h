@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/model/symbol_block.h"
+#include "dsp/model/whitener.h"
+
+namespace gr::correntropy::dsp {
+
+/// Moves the tracker's taps once a block: a whitened step whose size tunes itself.
+template <class T>
+class tap_stepper {
+public:
+    explicit tap_stepper(const link_setup<T>& setup);
+
+    void start(const link_model<T>& fitted);
+
+    /// Call before step() with the block's decisions.
+    void watch(view<T> symbols);
+    /// `rows` and `errors` are the cleaned input and weighted errors of the block at `position`.
+    void step(const input_rows<T>& rows, view<T> errors, float error_power,
+              symbol_index position, link_model<T>& fitted);
+
+    /// Slides the taps by a symbol if one end is cutting off more of the response than the other.
+    bool balance(link_model<T>& fitted);
+
+private:
+    void collect(const input_rows<T>& rows, symbol_index position,
+                 const link_model<T>& fitted);
+
+    const link_setup<T>& d_setup;
+    const array_ops<T>& d_ops;
+    const tap_layout& d_layout;
+    whitener<T> d_whitener;
+    buffer<T> d_gradient, d_direction, d_trend;
+    float d_step = 0;
+    int d_until_balance = 0; // blocks
+    int d_balance_gap = 0;   // grows while the taps stay where they are
+    int d_lag = 0;           // the last one that watch() tried
+    int d_coloured = 0;      // blocks until the data counts as white again
+
+    // Unbroken cleaned input, gathered now and then to measure its covariance.
+    input_rows<T> d_sample;
+    symbol_index d_sample_end = 0;
+    int d_sampled = 0; // symbols
+    int d_measurements = 0;
+    int d_rest = 0; // blocks until gathering starts again
+};
+
+} // namespace gr::correntropy::dsp
