@@ -76,14 +76,14 @@ HELD_SCIP = Case("equalizer", "scip", 32)
 AUTO = Case("auto_equalizer")
 AUTO_WITH_IMPULSES = Case("auto_equalizer", signal="3% impulses")
 AUTO_SEARCHING = Case("auto_equalizer", signal="searching in noise")
-DEFAULT_FILTER = Case("adaptive_filter", "mccc_vc_nlms")
+DEFAULT_FILTER = Case("adaptive_filter", "mccc_vc_kalman")
 
-_RULES = correntropy.rule_names()
+_RULES = [getattr(correntropy, name)() for name in correntropy.rule_names()]
 EVERY_CASE = [
-    *(Case("equalizer", name) for name in _RULES),
+    *(Case("equalizer", rule.name) for rule in _RULES if rule.equalizes),
     HELD_SCIP,
     Case("equalizer", "mccc_vc_nlms", feedback_taps=4),
-    *(Case("adaptive_filter", name) for name in _RULES if not getattr(correntropy, name)().blind),
+    *(Case("adaptive_filter", rule.name) for rule in _RULES if not rule.blind),
     Case("adaptive_filter", "mccc_vc_nlms", 32),
     AUTO,
     AUTO_WITH_IMPULSES,

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The equalizers that we are compared with."""
+"""The equalizers and cancellers that we are compared with."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ import ctypes
 from pathlib import Path
 from typing import Any
 
-from cases import received
+import numpy as np
+from cases import echo, noise, received
 from gnuradio import digital
 from timing import Samples, Timer
 
@@ -16,8 +17,8 @@ _SIGNALS = {"ff": "bpsk", "cc": "qpsk"}
 
 
 class Peers:
-    def __init__(self, liquid_library: Path, timer: Timer) -> None:
-        self._library = ctypes.CDLL(str(liquid_library.resolve()))
+    def __init__(self, native_library: Path, timer: Timer) -> None:
+        self._library = ctypes.CDLL(str(native_library.resolve()))
         self._timer = timer
         self._rates: dict[tuple[Any, ...], float] = {}
 
@@ -31,6 +32,20 @@ class Peers:
         if key not in self._rates:
             self._rates[key] = self._timer.calls(process, self._inputs(kind))
         return self._rates[key]
+
+    def speex(self, taps: int, frame: int) -> float:
+        """On 16-bit samples, which are converted before the clock starts."""
+        library, length = self._library, self._timer.length
+        library.speex_canceller.restype = ctypes.c_void_p
+        state = ctypes.c_void_p(library.speex_canceller(frame, taps))
+        inputs = [(3000 * make("ff", length)).astype(np.int16) for make in (noise, echo)]
+
+        def process(x: Samples, d: Samples) -> None:
+            library.speex_cancel(state, frame, x.ctypes, d.ctypes, len(x))
+
+        rate = self._timer.calls(process, inputs, 32 * frame)
+        library.speex_echo_state_destroy(state)
+        return rate
 
     def stock(self, taps: int) -> float:
         """`linear_equalizer` with its fastest rule. It is complex only."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from cases import AUTO, KINDS
+from cases import AUTO, DEFAULT_FILTER, KINDS
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter
 from tables import TARGETS, Benchmark
@@ -16,7 +16,7 @@ def draw(benchmark: Benchmark, path: Path) -> None:
     figure = Figure(figsize=(11, 5.6), layout="constrained")
     real, complex_ = figure.subplots(1, 2, sharey=True)
     for axes, (kind, word) in zip((real, complex_), KINDS.items(), strict=True):
-        for case in [*TARGETS, AUTO]:
+        for case in [*TARGETS, DEFAULT_FILTER, AUTO]:
             axes.plot(
                 taps, [benchmark.rate(case, kind, n) for n in taps], "o-", ms=4, label=str(case)
             )

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Times every block beside GNU Radio's and liquid-dsp's equalizers, and prints Markdown tables."""
+"""Times every block beside GNU Radio, liquid-dsp and SpeexDSP, and prints Markdown tables."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from timing import Timer
 TABLES = [
     "targets",
     "auto_targets",
+    "canceller",
     "by_taps",
     "by_interface",
     "by_constellation",
@@ -41,7 +42,7 @@ def main() -> None:
         metavar="NAME",
         help=f"any of {', '.join(TABLES)}; by_taps also draws the plot",
     )
-    parser.add_argument("--liquid", type=Path, required=True, help="the built liquid_peer.so")
+    parser.add_argument("--peers", type=Path, required=True, help="the built native_peers.so")
     parser.add_argument(
         "--output", type=Path, required=True, help="the folder for speed.md and speed.png"
     )
@@ -49,7 +50,7 @@ def main() -> None:
 
     timer = Timer(0.003, 1, 16_384) if options.quick else Timer(0.025, 5, 1_000_000)
     tap_counts = (5, 31, 101) if options.quick else (5, 11, 17, 31, 64, 101, 256)
-    benchmark = Benchmark(timer, Peers(options.liquid, timer), tap_counts)
+    benchmark = Benchmark(timer, Peers(options.peers, timer), tap_counts)
     lines = []
 
     def show(line: str) -> None:

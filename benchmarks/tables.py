@@ -38,12 +38,15 @@ TARGETS = {
     SCIP: (5, 4),
     Case("equalizer", "cma"): (5, 4),
     HELD_SCIP: (20, 20),
-    DEFAULT_FILTER: (3, 3),
+    Case("adaptive_filter", "mccc_vc_nlms"): (3, 3),
     Case("equalizer", "cip"): (2, 2),
     Case("adaptive_filter", "mccc_vc"): (2, 2),
     Case("equalizer", "mscd"): (1, 1),
 }
 AUTO_TARGETS = {AUTO: 5, AUTO_WITH_IMPULSES: 2, AUTO_SEARCHING: 0.5}
+# They include each length at which the canceller changes its block or its method.
+CANCELLER_TAPS = (1, 4, 16, 32, 33, 64, 65, 256, 257, 2048, 16_384)
+SPEEX_TAPS, SPEEX_TARGET = 2048, 3
 
 
 def figure(value: float) -> str:
@@ -115,6 +118,20 @@ class Benchmark:
                 "",
                 against(self.rate(case, "cc", 11), self.peers.liquid("cc", 11, "eqrls"), 10),
             ]
+
+    def canceller(self) -> Iterator[Row]:
+        """adaptive_filter's default rule, against eqlms (target 1x) and SpeexDSP (3x)"""
+        yield ["Taps", "Peer", *KINDS.values()]
+        for taps in CANCELLER_TAPS:
+            cells = [
+                against(self.rate(DEFAULT_FILTER, kind, taps), self.peers.liquid(kind, taps), 1)
+                for kind in KINDS
+            ]
+            yield [str(taps), "liquid-dsp eqlms", *cells]
+        rate = self.rate(DEFAULT_FILTER, "ff", SPEEX_TAPS)
+        for frame in 128, 256:
+            cell = against(rate, self.peers.speex(SPEEX_TAPS, frame), SPEEX_TARGET)
+            yield [str(SPEEX_TAPS), f"SpeexDSP, frames of {frame}", cell, ""]
 
     def by_taps(self) -> Iterator[Row]:
         """Every rule by tap count, real / complex"""

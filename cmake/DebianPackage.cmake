@@ -11,7 +11,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION hamradio)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "gnuradio, python${PYTHON_VERSION_MAJOR}.${PYTHON_VERSION_MINOR}, python3-matplotlib, \
+    "gnuradio, libfftw3-single3, \
+python${PYTHON_VERSION_MAJOR}.${PYTHON_VERSION_MINOR}, python3-matplotlib, \
 python3-numpy, python3-scipy, python3-soundfile, python3-tqdm")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS gnuradio-dev)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_LIST_DIR}/prerm)

@@ -1,5 +1,5 @@
 id: correntropy_adaptive_filter
-label: Adaptive Filter (MCCC-VC/LMS/RLS)
+label: Adaptive Filter (Canceller/MCCC-VC/LMS/RLS)
 category: '[Correntropy]'
 flags: [python]
 
@@ -16,12 +16,13 @@ parameters:
 -   id: rule
     label: Rule
     dtype: enum
-    default: mccc_vc_nlms
-    options: [mccc_vc_nlms, mccc_vc_rls, mccc_vc, mccc, mckrsl, lms, nlms, rls]
-    option_labels: [MCCC-VC NLMS, MCCC-VC RLS, MCCC-VC, MCCC, MCKRSL, LMS, NLMS, RLS]
+    default: mccc_vc_kalman
+    options: [mccc_vc_kalman, mccc_vc_nlms, mccc_vc_rls, mccc_vc, mccc, mckrsl, lms, nlms, rls]
+    option_labels: [MCCC-VC Kalman, MCCC-VC NLMS, MCCC-VC RLS, MCCC-VC, MCCC, MCKRSL, LMS, NLMS, RLS]
     option_attributes:
         # The arguments of each option's function, in order.
         fields:
+        - tracking
         - step_size
         - forgetting
         - step_size kernel_width width_step window centre
@@ -72,6 +73,13 @@ parameters:
     hide: ${ 'none' if 'forgetting' in rule.fields.split() else 'all' }
     options: ['None']
     option_labels: [Automatic]
+-   id: tracking
+    label: Tracking
+    dtype: raw
+    default: 'None'
+    hide: ${ 'none' if 'tracking' in rule.fields.split() else 'all' }
+    options: ['None']
+    option_labels: [Automatic]
 -   id: centre
     label: Centre
     dtype: enum
@@ -82,6 +90,11 @@ parameters:
     label: Taps
     dtype: int
     default: '16'
+-   id: references
+    label: References
+    dtype: int
+    default: '1'
+    hide: ${ 'none' if references > 1 else 'part' }
 -   id: update_every
     label: Update Every
     dtype: int
@@ -104,6 +117,7 @@ inputs:
 -   label: x
     domain: stream
     dtype: ${ type.stream }
+    multiplicity: ${ min(max(references, 1), 8) }
 -   label: d
     domain: stream
     dtype: ${ type.stream }
@@ -132,7 +146,8 @@ templates:
         correntropy.adaptive_filter_${type}(
             ${num_taps},
             rule=correntropy.${rule}(${', '.join(context[name] or 'None' for name in rule.fields.split())}),
-            update_every=${update_every})
+            update_every=${update_every},
+            references=${references})
         self.${id}.freeze(${frozen})
         self.${id}.set_status_interval(${status_interval})
     callbacks:
@@ -143,9 +158,10 @@ templates:
 documentation: |-
     Filters x so that it matches the desired signal d. y is the estimate and e is d - y. Use it to identify a system, or to cancel an echo or interference. To use e alone, connect y to a Null Sink.
 
-    Rule: MCCC-VC NLMS and MCCC-VC RLS work at any signal scale, and ignore impulses and a DC offset in d.
+    Rule: MCCC-VC Kalman needs no tuning, and keeps e from being louder than d. Like MCCC-VC NLMS and MCCC-VC RLS, it works at any signal scale, and ignores impulses and a DC offset in d.
+    References: how many inputs x there are, such as one for each noise antenna. Each has its own Taps.
     Automatic (None) derives a rule's parameter from the other settings. Changing one while running keeps the taps.
-    Update Every: holds the taps for this many outputs, which is faster.
+    Update Every: holds the taps for this many outputs, which is faster. MCCC-VC Kalman chooses its own block instead.
 
     cmd takes a dict or a pair with freeze, reset, taps, status_interval, or a parameter of the rule.
     status publishes taps, MER and lock state every Status Interval outputs (0 is off). A Status Display plots them.

@@ -49,6 +49,8 @@ templates:
     make: |-
         status_display(${title}, "${figure}", ${labels}, ${reference}, ${history})
         ${gui_hint() % ('self.%s.widget()' % id)}
+    callbacks:
+    - set_reference(${reference})
 
 documentation: |-
     Plots the status messages of an equalizer, adaptive filter or link meter: the taps (magnitudes, if complex), or one figure over time. The latest figures are written underneath.

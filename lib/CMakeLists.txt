@@ -11,7 +11,7 @@ target_include_directories(gnuradio-correntropy
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_link_libraries(gnuradio-correntropy
     PUBLIC gnuradio::gnuradio-runtime
-    PRIVATE $<BUILD_INTERFACE:correntropy-dsp>)
+    PRIVATE $<BUILD_INTERFACE:correntropy-dsp> gnuradio::gnuradio-fft)
 set_target_properties(gnuradio-correntropy PROPERTIES
     DEFINE_SYMBOL gnuradio_correntropy_EXPORTS
     VERSION ${PROJECT_VERSION}

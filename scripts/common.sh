@@ -31,8 +31,8 @@ need_packages() {
 # Installs what the module needs, and any packages given.
 need_build_packages() {
     need_packages gnuradio gnuradio-dev cmake ninja-build g++ pkg-config python3-dev pybind11-dev \
-        libhwy-dev libeigen3-dev python3-matplotlib python3-scipy python3-soundfile python3-tqdm \
-        gir1.2-gtk-3.0 fonts-dejavu-core "$@"
+        libhwy-dev libeigen3-dev libfftw3-dev python3-matplotlib python3-scipy python3-soundfile \
+        python3-tqdm gir1.2-gtk-3.0 fonts-dejavu-core "$@"
 }
 
 # Installs what the module needs and any packages given, builds it, and puts it on the paths.

@@ -2,6 +2,7 @@
 """Every rule in plain float64 NumPy, one symbol at a time, as docs/equations.md states it.
 
 A rule is a function of its parameters that returns `increment(X, y, e)`, the change of the taps.
+The input must not fade. mccc_vc_kalman, which works in blocks, is in kalman_reference.py.
 """
 
 from collections import deque
@@ -113,6 +114,7 @@ def scale_free_kernel(setup):
     setup.width = None if setup.points is None else np.sqrt(np.mean(abs(setup.points) ** 2))
 
     in_use = setup.centre, setup.width
+    offset, seen, mean, square = 0, 0, 0, 0
 
     def weight(z, width):
         return np.exp(-(abs(z) ** 2) / (18 * width**2))
@@ -142,16 +144,22 @@ def scale_free_kernel(setup):
             groups, setup.width = 0, None
 
     def weigh(e):
-        nonlocal in_use
+        nonlocal in_use, offset, seen, mean, square
         z = e - in_use[0]
         q = weight(z, in_use[1]) if setup.width else 0
+        residual = e - offset
         group.append(e)
         if len(group) == 16:
             before = setup.centre, setup.width
             learn(np.array(group))
             in_use = before if groups > 4 else (setup.centre, setup.width)
+            steady = setup.points is not None or 2 * abs(mean) ** 2 >= square
+            offset = in_use[0] if steady else 0
+            seen = min(seen + 1, 64)
+            mean += (setup.centre - mean) / seen
+            square += (abs(setup.centre) ** 2 - square) / seen
             group.clear()
-        return q, z
+        return q, residual
 
     return weigh
 

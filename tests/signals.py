@@ -7,7 +7,7 @@ import numpy as np
 from gnuradio import blocks, correntropy, gr
 from gnuradio.correntropy.simulation import white_noise
 
-RULES = correntropy.rule_names()
+RULES = [name for name in correntropy.rule_names() if getattr(correntropy, name)().equalizes]
 SUPERVISED = [name for name in RULES if not getattr(correntropy, name)().blind]
 TYPES = ["ff", "cc"]
 DTYPE = {"ff": np.float32, "cc": np.complex64}

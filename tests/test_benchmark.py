@@ -12,10 +12,11 @@ ROOT = Path(__file__).parents[1]
 
 def test_the_quick_benchmark_writes_its_tables_and_plot(tmp_path):
     build = ROOT / "build"
-    subprocess.run(["cmake", "--build", build, "--target", "liquid_peer"], check=True)
-    options = ["--quick", "--liquid", build / "benchmarks/liquid_peer.so", "--output", tmp_path]
+    subprocess.run(["cmake", "--build", build, "--target", "native_peers"], check=True)
+    options = ["--quick", "--peers", build / "benchmarks/native_peers.so", "--output", tmp_path]
     subprocess.run([sys.executable, ROOT / "benchmarks/run.py", *options], check=True, timeout=300)
     report = (tmp_path / "speed.md").read_text()
     for name in [*correntropy.rule_names(), "linear_equalizer", "eqlms", "searching in noise"]:
         assert f" {name} |" in report
+    assert "SpeexDSP, frames of" in report
     assert (tmp_path / "speed.png").stat().st_size > 10_000

@@ -154,7 +154,9 @@ def test_the_plot_of_a_file_shorter_than_the_delay_has_its_symbols():
 
 
 def test_every_rule_is_offered():
-    assert set(choices.RULES) == set(correntropy.rule_names())
+    assert set(choices.RULES) == {
+        name for name in correntropy.rule_names() if getattr(correntropy, name)().equalizes
+    }
 
 
 def test_a_published_rule_at_any_scale():

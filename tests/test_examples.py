@@ -41,6 +41,10 @@ EXPECTED = {
         [("robust", "tap_error", -70, -40), ("meter", "ser", 0, 0.025)],
         {"dc_offset": 3},
     ),
+    "echo_canceller": (
+        [("canceller", "tap_error", -60, -25), ("plain", "tap_error", -20, 0)],
+        {"room": 2, "click_rate": 0.001},
+    ),
     "packet_receiver": ([("meter", "ser", 0, 0.02)], {"phase": 3}),
     "fsk4_recording": ([("scip", "mer", 24, 40), ("unequalized", "mer", 0, 18)], {}),
     "qam16_receiver": (

@@ -74,9 +74,10 @@ def test_defaults_build_and_have_help(platform, key):
 @pytest.mark.parametrize("name", correntropy.rule_names())
 def test_just_the_chosen_rules_parameters_show_and_arrive(platform, name):
     values = {"step_size": 0.01, "kernel_width": 0.5, "width_step": 0.02, "window": 30}
-    values |= {"lags": 4, "risk": 2, "forgetting": 0.99, "centre": '"mean"'}
+    values |= {"lags": 4, "risk": 2, "forgetting": 0.99, "tracking": 0.5, "centre": '"mean"'}
     rule = getattr(correntropy, name)()
-    for key in ["correntropy_equalizer"] + ["correntropy_adaptive_filter"] * (not rule.blind):
+    keys = ["correntropy_equalizer"] * rule.equalizes
+    for key in keys + ["correntropy_adaptive_filter"] * (not rule.blind):
         block = place(platform, key, rule=name, **values)
         shown = {each for each in values.keys() & block.params if block.params[each].hide != "all"}
         assert shown == set(rule.parameters)
@@ -92,6 +93,10 @@ def test_just_the_chosen_rules_parameters_show_and_arrive(platform, name):
         ("equalizer", {"rule": "rls", "num_taps": 500, "feedback_taps": 20}, "512"),
         ("equalizer", {"training_tag": "corr_est"}, "training"),
         ("equalizer", {"status_interval": -1}, "status_interval"),
+        ("adaptive_filter", {"num_taps": 16385}, "num_taps"),
+        ("adaptive_filter", {"references": 9}, "references"),
+        ("adaptive_filter", {"tracking": 2}, "tracking"),
+        ("adaptive_filter", {"rule": "rls", "num_taps": 300, "references": 2}, "512"),
         ("auto_equalizer", {"constellation": '"qam16"'}, "the names are bpsk"),
         ("auto_equalizer", {"constellation": "[1, 1]"}, "2 different points"),
         ("auto_equalizer", {"training_tag": "corr_est"}, "training"),
@@ -129,6 +134,13 @@ def test_the_length_tag_arrives(platform, key, values, tag, is_packet):
     top.connect(blocks.vector_source_c([1] * 100), packets, ours, sink)
     top.run()
     assert len(sink.data()) == 100 + (0 if is_packet else ours.delay())
+
+
+def test_each_reference_has_a_port_before_the_desired_signals(platform):
+    block = place(platform, "correntropy_adaptive_filter", references=2)
+    ports = [(port.key, port.name) for port in block.sinks if port.domain == "stream"]
+    assert ports == [("0", "x0"), ("1", "x1"), ("2", "d")]
+    assert build(block).references() == 2
 
 
 def test_a_value_that_cannot_be_evaluated_is_reported_once(platform):

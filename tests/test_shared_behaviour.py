@@ -54,7 +54,7 @@ class Subject:
         if self.name.endswith("equalizer"):
             keywords["constellation"] = CONSTELLATION[self.kind]
         if self.name == "adaptive_filter":
-            keywords["num_taps"] = 9
+            keywords.setdefault("num_taps", 9)
         return block(self.name, self.kind, **keywords)
 
     def inputs(self, symbols):
@@ -87,6 +87,8 @@ RULE_BLOCKS = [
     *subjects("equalizer", ["cip", "nlms", "mccc_vc_rls"], feedback_taps=3),
     *subjects("adaptive_filter", SUPERVISED),
     *subjects("adaptive_filter", ["mccc_vc_nlms", "mccc_vc"], update_every=20),
+    *subjects("adaptive_filter", ["mccc_vc_kalman"]),
+    *subjects("adaptive_filter", ["mccc_vc_kalman"], num_taps=300, update_every=20),
 ]
 ADAPTIVE = [*RULE_BLOCKS, *subjects("auto_equalizer"), *subjects("auto_equalizer", sps=2)]
 EVERY_BLOCK = [*ADAPTIVE, *subjects("impulse_blanker"), *subjects("impulsive_noise")]
@@ -174,6 +176,15 @@ def test_the_restart_warning_names_the_cause_once(capfd):
         ours.process(link("ff", 1000)[1])
     assert ours.restarts() > 5
     assert "".join(capfd.readouterr()).count("step_size is too large") == 1
+
+
+def test_the_restart_warning_blames_no_step_that_was_not_given(capfd):
+    ours = correntropy.equalizer_ff("4pam", correntropy.cma())
+    ours.process(100 * link("ff", 1000)[1])
+    assert ours.restarts() > 0
+    warning = "".join(capfd.readouterr())
+    assert "defaults do not suit the input's level" in warning
+    assert "step_size" not in warning
 
 
 def hostile(subject):
@@ -405,7 +416,7 @@ def disturbances(subject, running):
     calls += [lambda: ours.freeze(False), lambda: ours.set_taps(taps)]
     calls += [lambda message=m: running.send(message) for m in messages]
     if subject.rule_name:
-        names = RULES if subject.name == "equalizer" else SUPERVISED
+        names = RULES if subject.name == "equalizer" else [*SUPERVISED, "mccc_vc_kalman"]
         calls += [ours.rule, ours.centre, ours.kernel_width]
         return calls + [lambda name=n: ours.set_rule(rule(name)) for n in names]
     return calls + [lambda on=on: ours.set_remove_impulses(on) for on in (False, True)]

@@ -45,6 +45,8 @@ def test_tap_error_is_the_distance_from_the_reference(application):
     top.connect(correntropy.symbol_source(), equalizer, blocks.null_sink(gr.sizeof_float))
     top.msg_connect(equalizer, "status", display, "status")
     assert "tap error -20.0 dB" in caption_after_running(application, top, display, "tap error")
+    display.set_reference([0.01, 1, 0])
+    assert "tap error -40.0 dB" in caption_after_running(application, top, display, "-40.0")
 
 
 @pytest.mark.parametrize("bad", [{"figure": "eye"}, {"labels": "one"}, {"history": 0}])

@@ -61,7 +61,7 @@ protected:
     /// Adds the block's own readings to a `status` dict.
     virtual void add_readings(const Kernel& kernel, pmt::pmt_t& status) const = 0;
     /// What to log after restarts() has gone up; null for nothing.
-    virtual const char* restart_warning() const { return nullptr; }
+    virtual const char* restart_warning(const Kernel& /*kernel*/) const { return nullptr; }
 
     /// Calls `step(kernel, done, count)` under the lock until `total` output items are made, in
     /// slices of at most `slice` that end where a status message is due.
@@ -130,9 +130,9 @@ private:
 
     void warn_of_restart() {
         const auto now = std::chrono::steady_clock::now();
-        if (restart_warning() != nullptr && now >= d_next_warning) {
+        if (restart_warning(d_kernel) != nullptr && now >= d_next_warning) {
             d_next_warning = now + std::chrono::seconds(5);
-            this->d_logger->warn("{}", restart_warning());
+            this->d_logger->warn("{}", restart_warning(d_kernel));
         }
     }
 

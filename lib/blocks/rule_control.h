@@ -18,8 +18,8 @@ public:
 protected:
     rule_controlled(const dsp::filter_settings<T>& settings, const correntropy::rule& rule)
         : controlled<Interface, dsp::filter_kernel<T>>(settings, rule),
-          d_slice(
-              std::clamp(slice_work / (settings.num_taps + settings.feedback_taps), 256, 8192)) {}
+          d_slice(std::clamp(slice_work / (settings.forward_taps() + settings.feedback_taps), 256,
+                             8192)) {}
 
     /// How many outputs to make before letting a setter in.
     std::size_t slice() const { return d_slice; }
@@ -49,7 +49,16 @@ private:
         }
     }
 
-    const char* restart_warning() const override {
+    const char* restart_warning(const dsp::filter_kernel<T>& kernel) const override {
+        const correntropy::rule& given = kernel.given_rule();
+        if (!given.has("step_size")) {
+            return "the taps diverged and were restarted: the input's level changed by more than "
+                   "the rule could follow";
+        }
+        if (std::holds_alternative<std::monostate>(given.value("step_size"))) {
+            return "the taps diverged and were restarted: the rule's defaults do not suit the "
+                   "input's level or its impulses. Scale the input, or choose another rule";
+        }
         return "the taps diverged and were restarted: step_size is too large for the input's "
                "level or its impulses";
     }

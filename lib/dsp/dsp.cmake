@@ -1,6 +1,9 @@
 # The signal processing. It links nothing of GNU Radio, so tests/cpp can build it for any processor.
 find_package(hwy 1.0 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
+find_path(FFTW_INCLUDE_DIR fftw3.h REQUIRED)
+find_library(FFTW_LIBRARY fftw3f REQUIRED)
+find_library(FFTW_THREADS_LIBRARY fftw3f_threads REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cc)
 list(FILTER sources EXCLUDE REGEX /dsp/noise/) # which draws from GNU Radio's generator
@@ -13,7 +16,9 @@ set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=
 target_include_directories(correntropy-dsp PUBLIC
     ${CMAKE_CURRENT_LIST_DIR}/.. ${CMAKE_CURRENT_LIST_DIR}/../../include
     $<$<TARGET_EXISTS:gnuradio::gnuradio-runtime>:$<TARGET_PROPERTY:gnuradio::gnuradio-runtime,INTERFACE_INCLUDE_DIRECTORIES>>)
-target_link_libraries(correntropy-dsp PUBLIC hwy::hwy Eigen3::Eigen)
+target_link_libraries(correntropy-dsp PUBLIC hwy::hwy Eigen3::Eigen
+    ${FFTW_THREADS_LIBRARY} ${FFTW_LIBRARY})
+target_include_directories(correntropy-dsp SYSTEM PRIVATE ${FFTW_INCLUDE_DIR})
 target_compile_definitions(correntropy-dsp PRIVATE gnuradio_correntropy_EXPORTS)
 # Neither flag changes a finite result: they drop errno and the NaN rescue in complex products.
 target_compile_options(correntropy-dsp PUBLIC

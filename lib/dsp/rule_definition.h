@@ -15,7 +15,10 @@ enum class guide {
     points,
     /// Statistics that ignore the output's phase, so decisions mean nothing.
     statistics,
+    /// A desired signal, training symbols or decisions.
     desired_signal,
+    /// A desired signal alone, which an equalizer lacks.
+    desired_stream,
 };
 
 /// What a rule's omitted parameters are derived from.
@@ -25,6 +28,7 @@ struct situation {
     int sps = 1;
     int update_every = 1;
     bool is_complex = false;
+    int references = 1;
     /// The constellation's size, power and least distance. An adaptive filter has no points,
     /// and assumes input of unit power.
     int points = 0;
@@ -49,6 +53,8 @@ struct rule_definition {
     rule (*complete)(const rule&, const situation&);
     /// The makers for the instruction set in use.
     adapter_makers (*makers)();
+    /// Whether its step grows as the input falls, so that fades must be watched for.
+    bool scales_with_input = false;
 };
 
 /// Starts a completed rule on a frame.

@@ -57,13 +57,14 @@ std::string docstring_of(const parameter_set& set) {
 
 void bind_rules(py::module_& module) {
     const std::vector<rule> rules{
-        scip(),   cip(),          cma(),         mscd(), mccc_vc(), mccc(),
-        mckrsl(), mccc_vc_nlms(), mccc_vc_rls(), lms(),  nlms(),    rls(),
+        scip(),           cip(),          cma(),         mscd(), mccc_vc(), mccc(), mckrsl(),
+        mccc_vc_kalman(), mccc_vc_nlms(), mccc_vc_rls(), lms(),  nlms(),    rls(),
     };
     bind_parameter_set(module, "rule",
                        "An adaptation rule and its parameters, made by a function such as scip().",
                        rules)
-        .def_property_readonly("blind", &rule::blind, "Whether it adapts with no desired signal.");
+        .def_property_readonly("blind", &rule::blind, "Whether it adapts with no desired signal.")
+        .def_property_readonly("equalizes", &rule::equalizes, "Whether equalizer can run it.");
 
     std::vector<std::string> names;
     names.reserve(rules.size());

@@ -5,4 +5,4 @@ RULES = (
     *("scip", "cip", "cma", "mscd"),
     *("mccc_vc", "mccc", "mckrsl", "mccc_vc_nlms", "mccc_vc_rls", "lms", "nlms", "rls"),
 )
-EXPERIMENTS = ("scip", "mccc-vc", "impulses")
+EXPERIMENTS = ("scip", "mccc-vc", "impulses", "cancelling")

@@ -27,6 +27,23 @@ TEST_CASE_TEMPLATE("every rule of the papers cleans a mild channel", T, float, c
     });
 }
 
+TEST_CASE_TEMPLATE("the canceller finds a short path and a long one", T, float, cfloat) {
+    constexpr int count = 16000;
+    const std::vector<T> x = gaussian<T>(count, 1);
+    on_every_target([&] {
+        for (const int taps : {8, 300}) {
+            std::vector<T> d = gaussian<T>(count, 2, 0.01F);
+            for (int k = taps; k < count; ++k) {
+                d[k] += 0.5F * x[k - (taps - 1)];
+            }
+            filter_kernel<T> kernel({std::nullopt, taps}, mccc_vc_kalman());
+            kernel.process(x.data(), d.data(), count, std::vector<T>(count).data(), nullptr);
+            CHECK(std::abs(kernel.taps().back() - T(0.5F)) < 0.01F);
+            CHECK(kernel.mer() > 28);
+        }
+    });
+}
+
 TEST_CASE_TEMPLATE("the automatic receiver locks, and repairs impulses", T, float, cfloat) {
     constexpr int count = 4000;
     dsp::link<T> air(count);

@@ -18,6 +18,8 @@ public:
 
     /// Whether it adapts from the constellation alone, with no desired signal.
     bool blind() const;
+    /// Whether `equalizer` can run it. `adaptive_filter` runs all that are not blind.
+    bool equalizes() const;
     /// A copy with one parameter changed.
     rule with(const std::string& parameter, const parameter_value& value) const;
     /// A copy with one parameter filled in, unless it was given.
@@ -44,6 +46,7 @@ CORRENTROPY_API rule mccc_vc(optional_number step_size = {}, optional_number ker
 CORRENTROPY_API rule mccc(optional_number step_size = {}, optional_number kernel_width = {});
 CORRENTROPY_API rule mckrsl(optional_number step_size = {}, optional_number kernel_width = {},
                             optional_number risk = {});
+CORRENTROPY_API rule mccc_vc_kalman(optional_number tracking = {});
 CORRENTROPY_API rule mccc_vc_nlms(optional_number step_size = {});
 CORRENTROPY_API rule mccc_vc_rls(optional_number forgetting = {});
 CORRENTROPY_API rule lms(optional_number step_size = {});

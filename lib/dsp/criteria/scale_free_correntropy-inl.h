@@ -12,6 +12,9 @@
 // The first four groups set c and s from their quartiles instead, as the errors then fall fast.
 // That begins again when the mean of q drops to 0.55: the system has changed, or the kernel has
 // closed on one cluster of the errors.
+//
+// In an adaptive filter, c may be following the slow error of a low-pass input. The taps would then
+// chase it and diverge, so the gain is q e unless c has been steady.
 #if defined(CORRENTROPY_SCALE_FREE_CORRENTROPY_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef CORRENTROPY_SCALE_FREE_CORRENTROPY_INL_H
 #undef CORRENTROPY_SCALE_FREE_CORRENTROPY_INL_H
@@ -33,11 +36,12 @@ class scale_free_correntropy : public supervised_criterion<T> {
 public:
     /// A constellation gives a width to begin with. Without one the first group has no gain.
     explicit scale_free_correntropy(const constellation<T>* points)
-        : d_first_precision(points != nullptr ? 1 / (2 * points->power()) : 0), d_group(group) {
+        : d_first_precision(points != nullptr ? 1 / (2 * points->power()) : 0),
+          d_equalizing(points != nullptr), d_group(group) {
         forget();
     }
 
-    HWY_INLINE pack<T> residual(pack<T> error) const { return error - splat(d_used_centre); }
+    HWY_INLINE pack<T> residual(pack<T> error) const { return error - splat(d_used_offset); }
     HWY_INLINE vec weight(pack<T> error) const { return exp2(exponent(error)) * splat(d_enabled); }
     HWY_INLINE pack<T> gain(pack<T> error) const {
         return times_exp2(residual(error) * splat(d_enabled), exponent(error));
@@ -63,6 +67,9 @@ public:
             take_up();
             follow(errors);
         }
+        if (!d_equalizing) {
+            d_history.add(d_centre);
+        }
     }
 
     void forget() {
@@ -71,6 +78,7 @@ public:
         d_enabled = d_first_precision > 0 ? 1 : 0;
         d_collected = 0;
         d_groups = 0;
+        d_history = {};
         take_up();
     }
 
@@ -88,12 +96,31 @@ private:
     static constexpr float highest_precision = 1e30F;
     static constexpr float lowest_precision = 1e-32F;
 
+    /// The centre's running moments.
+    struct centre_history {
+        /// 1,024 samples: far longer than the centre's own memory.
+        static constexpr float least_rate = 1.0F / 64;
+
+        T mean{};
+        float square = 0;
+        float rate = 1;
+
+        HWY_INLINE void add(T centre) {
+            mean += rate * (centre - mean);
+            square += rate * (power(centre) - square);
+            rate = rate > least_rate ? rate / (1 + rate) : rate;
+        }
+        bool steady() const { return 2 * power(mean) >= square; }
+    };
+
+    HWY_INLINE pack<T> deviation(pack<T> error) const { return error - splat(d_used_centre); }
     HWY_INLINE vec exponent(pack<T> error) const {
-        return power(residual(error)) * splat(d_used_factor);
+        return power(deviation(error)) * splat(d_used_factor);
     }
 
     HWY_INLINE void take_up() {
         d_used_centre = d_centre;
+        d_used_offset = d_equalizing || d_history.steady() ? d_centre : T{};
         d_used_factor = d_precision * (-log2_e / 9);
     }
 
@@ -135,8 +162,8 @@ private:
             const auto error = load(errors + i);
             const vec q = exp2(exponent(error));
             weights = weights + q;
-            pulls = mul_add(residual(error), q, pulls);
-            balance = add_width_balance<T>(power(residual(error)) * splat(-log2_e * d_precision),
+            pulls = mul_add(deviation(error), q, pulls);
+            balance = add_width_balance<T>(power(deviation(error)) * splat(-log2_e * d_precision),
                                            balance);
         }
         d_groups = std::min(d_groups + 1, settled_groups);
@@ -157,6 +184,7 @@ private:
     }
 
     float d_first_precision;
+    bool d_equalizing;
     planar_buffer<T> d_group;
     int d_collected = 0;
     int d_groups = 0;
@@ -164,6 +192,8 @@ private:
     /// 1 / 2s^2
     float d_precision = 0;
     T d_used_centre{};
+    centre_history d_history;
+    T d_used_offset{};
     float d_used_factor = 0;
     /// K
     float d_support = 0;

@@ -14,6 +14,15 @@ struct kernel_reading {
     std::optional<double> width;
 };
 
+/// Why the taps are not to learn from a segment.
+enum class rest_cause {
+    /// The block is frozen, or its desired samples were erased.
+    no_target,
+    erased_input,
+    /// The input is silent.
+    gap,
+};
+
 /// One rule running on a frame, compiled for one instruction set. Called once a segment.
 template <class T>
 class adapter {
@@ -25,6 +34,11 @@ public:
 
     /// Writes the segment's output and moves the taps. Segments follow on until pause().
     virtual void adapt(segment run) = 0;
+    /// An adapter with a filter of its own is also given the segments in which the taps rest.
+    virtual bool filters_at_rest() const { return false; }
+    virtual void rest(segment /*run*/, rest_cause /*cause*/) {}
+    /// Says that frame::weights was written from outside. Follows pause().
+    virtual void taps_were_set() {}
     /// Ends a run of segments before symbol `next`, leaving frame::weights up to date.
     virtual void pause(int next) = 0;
     /// Brings a copy of frame::weights to the taps that symbol `next` will meet.

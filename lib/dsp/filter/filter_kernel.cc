@@ -17,9 +17,10 @@ constexpr float runaway_power = 1e3F;
 
 template <class T>
 frame<T> new_frame(const filter_settings<T>& settings) {
-    frame<T> data(settings.points ? &*settings.points : nullptr, settings.num_taps,
-                  settings.feedback_taps, settings.sps,
+    frame<T> data(settings.points ? &*settings.points : nullptr, settings.forward_taps(),
+                  settings.feedback_taps, settings.stride(),
                   round_up(least_frame, settings.update_every));
+    data.references = settings.references;
     data.remember(0);
     return data;
 }
@@ -42,6 +43,7 @@ void filter_kernel<T>::reset() {
     set_first_taps(d_frame.weights.view());
     set_rule(d_given_rule);
     d_guard = new_guard();
+    d_fade = fade_watch();
     d_training.clear();
     d_meter = quality_meter<T>(points());
     d_frame_start = 0;
@@ -76,7 +78,7 @@ std::size_t filter_kernel<T>::process(const T* input, const T* desired, std::siz
     for (std::size_t taken = 0; taken < count;) {
         const int room = d_frame.symbols * d_frame.sps - d_samples_read;
         const int samples = int(std::min<std::size_t>(count - taken, room));
-        read(input + taken, desired != nullptr ? desired + taken : nullptr, samples);
+        read(input + taken, desired != nullptr ? desired + made : nullptr, samples);
         taken += samples;
         d_streaming = true;
 
@@ -142,12 +144,16 @@ void filter_kernel<T>::end_stream() {
 
 template <class T>
 void filter_kernel<T>::read(const T* input, const T* desired, int count) {
-    const std::int64_t position = d_frame_start * d_frame.sps + d_samples_read;
-    const planar<T> x = d_frame.input.at(d_samples_read);
-    d_guard.inspect_input(x, count, d_ops->read(input, count, x), position);
+    // A window ends on the last reference, so the others come before the symbol's own place.
+    const int first = d_samples_read - (d_frame.references - 1);
+    const planar<T> x = d_frame.input.at(first);
+    d_guard.inspect_input(x, count, d_ops->read(input, count, x),
+                          d_frame_start * d_frame.sps + first);
     if (desired != nullptr) {
-        const planar<T> d = d_frame.desired.at(d_samples_read);
-        d_guard.inspect_desired(d, count, d_ops->read(desired, count, d), position);
+        const planar<T> d = d_frame.desired.at(d_next_symbol);
+        const int symbols = count / d_frame.references;
+        d_guard.inspect_desired(d, symbols, d_ops->read(desired, symbols, d),
+                                d_frame_start + d_next_symbol);
     }
     d_samples_read += count;
 }
@@ -181,6 +187,10 @@ void filter_kernel<T>::run_segment(int limit) {
     if (adapting) {
         hand_over(training ? trainer : d_adapter.get());
         d_running->adapt(run);
+    } else if (d_adapter->filters_at_rest()) {
+        hand_over(d_adapter.get());
+        const rest_cause input_cause = lacks_input ? rest_cause::erased_input : rest_cause::gap;
+        d_running->rest(run, d_frozen || lacks_desired ? rest_cause::no_target : input_cause);
     } else {
         hand_over(nullptr);
         d_ops->filter(run);
@@ -224,8 +234,11 @@ void filter_kernel<T>::hand_over(adapter<T>* next) {
 
 template <class T>
 void filter_kernel<T>::end_frame() {
-    if (d_running != nullptr && taps_ran_away()) {
+    if (taps_may_move() && taps_ran_away()) {
         restart(d_frame.symbols);
+    }
+    if (points() == nullptr && d_rule.definition().scales_with_input) {
+        follow_fades();
     }
     if (d_running != nullptr) {
         d_running->end_frame();
@@ -241,6 +254,30 @@ void filter_kernel<T>::end_frame() {
     d_next_symbol = 0;
 }
 
+template <class T>
+void filter_kernel<T>::follow_fades() {
+    const int symbols = d_frame.symbols;
+    const int samples = symbols * d_frame.references;
+    const planar<T> desired = d_frame.desired.at(0);
+    const planar<T> output = d_frame.output.at(0);
+    const planar<T> input = d_frame.input.at(1 - d_frame.references);
+    if (d_frame_start == 0) {
+        const int opening = fade_watch::opening_samples * d_frame.references;
+        d_fade = fade_watch(d_ops->energy(input, opening) / float(opening));
+    }
+    d_fade.add(symbols, {d_ops->energy(input, samples) / float(samples),
+                         d_ops->energy(desired, symbols) / float(symbols),
+                         d_ops->energy(output, symbols) / float(symbols),
+                         d_ops->energy_of_difference(desired, output, symbols) / float(symbols)});
+    if (d_fade.began_in_pause() && taps_may_move()) {
+        start_afresh(symbols);
+    }
+    const auto window = float(d_frame.taps());
+    d_frame.faded_energy =
+        window * d_fade.floor(d_ops->energy(d_frame.weights.view(), d_frame.taps()));
+    d_frame.peak_energy = window * d_fade.peak();
+}
+
 /// The first output that the input's size can't explain, or the segment's end.
 template <class T>
 int filter_kernel<T>::first_diverged(segment run) const {
@@ -253,7 +290,7 @@ int filter_kernel<T>::first_diverged(segment run) const {
     for (int k = run.begin; k < run.end; ++k) {
         const double size = power(wide<T>(y[k]));
         if (!std::isfinite(size) ||
-            (d_running != nullptr && size > large &&
+            (taps_may_move() && size > large &&
              size > power(absurd_gain) * d_ops->energy(d_frame.window(k), d_frame.forward_taps))) {
             return k;
         }
@@ -277,6 +314,12 @@ bool filter_kernel<T>::taps_ran_away() const {
 
 template <class T>
 void filter_kernel<T>::restart(int symbol) {
+    start_afresh(symbol);
+    ++d_restarts;
+}
+
+template <class T>
+void filter_kernel<T>::start_afresh(int symbol) {
     hand_over(nullptr);
     d_adapter->forget();
     if (d_trainer) {
@@ -288,7 +331,6 @@ void filter_kernel<T>::restart(int symbol) {
     }
     d_frame.weights.clear();
     set_first_taps(d_frame.weights.view());
-    ++d_restarts;
 }
 
 template <class T>
@@ -319,9 +361,17 @@ std::vector<T> filter_kernel<T>::section(int first, int count) const {
     const planar_buffer<T> weights = present_weights();
     std::vector<T> taps(count);
     for (int i = 0; i < count; ++i) {
-        taps[i] = weights[first + count - 1 - i];
+        taps[i] = weights[place_in_section(first, count, i)];
     }
     return taps;
+}
+
+/// Users count taps from the newest sample's, and one reference's after another's.
+template <class T>
+int filter_kernel<T>::place_in_section(int first, int count, int index) const {
+    const int length = count / d_frame.references;
+    return d_frame.references > 1 ? d_frame.place_of(index / length, index % length)
+                                  : first + count - 1 - index;
 }
 
 template <class T>
@@ -333,8 +383,9 @@ void filter_kernel<T>::set_section(int first, const std::vector<T>& taps) {
     }
     const int count = int(taps.size());
     for (int i = 0; i < count; ++i) {
-        d_frame.weights.set(first + count - 1 - i, taps[i]);
+        d_frame.weights.set(place_in_section(first, count, i), taps[i]);
     }
+    d_adapter->taps_were_set();
 }
 
 template <class T>

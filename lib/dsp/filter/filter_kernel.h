@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dsp/filter/adapter.h"
+#include "dsp/filter/fade_watch.h"
 #include "dsp/filter/filter_settings.h"
 #include "dsp/filter/frame_ops.h"
 #include "dsp/filter/input_guard.h"
@@ -27,7 +28,8 @@ public:
     ~filter_kernel() = default;
 
     /// Takes `count` samples, and returns how many symbols they completed. An equalizer passes
-    /// null for `desired`; `error` may be null.
+    /// null for `desired`; `error` may be null. Several references come interleaved, and in whole
+    /// sets, with one desired sample for each set.
     std::size_t process(const T* input, const T* desired, std::size_t count, T* output, T* error);
 
     /// Writes the outputs that are still to come if the stream ends after `count` more samples,
@@ -69,7 +71,7 @@ private:
         return d_settings.points ? &*d_settings.points : nullptr;
     }
     input_guard<T> new_guard() const {
-        return {d_settings.num_taps, d_settings.sps, points() != nullptr};
+        return {d_settings.forward_taps(), d_settings.stride(), points() != nullptr};
     }
 
     void read(const T* input, const T* desired, int count);
@@ -77,14 +79,18 @@ private:
     bool adapts_untrained(std::int64_t position, std::int64_t& until);
     void hand_over(adapter<T>* next);
     void end_frame();
+    void follow_fades();
 
+    bool taps_may_move() const { return d_running != nullptr && !d_frozen; }
     int first_diverged(segment run) const;
     bool taps_ran_away() const;
     void restart(int symbol);
+    void start_afresh(int symbol);
     void set_first_taps(planar<T> weights) const;
 
     planar_buffer<T> present_weights() const;
     std::vector<T> section(int first, int count) const;
+    int place_in_section(int first, int count, int index) const;
     void set_section(int first, const std::vector<T>& taps);
 
     filter_settings<T> d_settings;
@@ -95,10 +101,11 @@ private:
     std::unique_ptr<adapter<T>> d_adapter;
     /// Set where a blind rule has a training sequence.
     std::unique_ptr<adapter<T>> d_trainer;
-    /// The adapter that ran the last segment; null while the taps rest.
+    /// The adapter that ran the last segment; null if that was only filtered by frame_ops.
     adapter<T>* d_running = nullptr;
 
     input_guard<T> d_guard;
+    fade_watch d_fade;
     training_schedule<T> d_training;
     quality_meter<T> d_meter;
 

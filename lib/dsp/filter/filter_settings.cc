@@ -14,8 +14,8 @@ constexpr int max_least_squares_trainer = 128;
 
 template <class T>
 situation situation_of(const filter_settings<T>& settings) {
-    situation found{settings.num_taps + settings.feedback_taps, settings.sps, settings.update_every,
-                    is_complex<T>};
+    situation found{settings.forward_taps() + settings.feedback_taps, settings.sps,
+                    settings.update_every, is_complex<T>, settings.references};
     if (settings.points) {
         found.points = int(settings.points->points().size());
         found.power = settings.points->power();
@@ -28,10 +28,11 @@ situation situation_of(const filter_settings<T>& settings) {
 
 template <class T>
 const filter_settings<T>& filter_settings<T>::checked() const {
-    check_range("num_taps", num_taps, 1, max_taps);
+    check_range("num_taps", num_taps, 1, points ? max_equalizer_taps : max_filter_taps);
+    check_range("references", references, 1, max_references);
     check_range("sps", sps, 1, max_sps);
     check_range("update_every", update_every, 1, max_update_every);
-    check_range("feedback_taps", feedback_taps, 0, max_taps);
+    check_range("feedback_taps", feedback_taps, 0, max_equalizer_taps);
     check_range<std::size_t>("training's length", training.size(), 0, max_training);
     check_usable("training", training);
     return *this;
@@ -40,8 +41,12 @@ const filter_settings<T>& filter_settings<T>::checked() const {
 template <class T>
 rule filter_settings<T>::complete(const rule& chosen) const {
     if (chosen.blind() && !points) {
-        refuse("rule must be a supervised one, such as mccc_vc_nlms, rls or lms; ", chosen.name(),
+        refuse("rule must be a supervised one, such as mccc_vc_kalman, rls or lms; ", chosen.name(),
                " is blind and runs only in an equalizer");
+    }
+    if (!chosen.equalizes() && points) {
+        refuse("rule must be one that can equalize, such as scip or mccc_vc_rls; ", chosen.name(),
+               " runs only in an adaptive_filter");
     }
     if (chosen.definition().learns_from == guide::statistics && feedback_taps > 0) {
         refuse("feedback_taps must be 0 with the rule ", chosen.name(),

@@ -11,7 +11,9 @@
 
 namespace gr::correntropy::dsp {
 
-inline constexpr int max_taps = 4096;
+inline constexpr int max_equalizer_taps = 4096;
+inline constexpr int max_filter_taps = 16384;
+inline constexpr int max_references = 8;
 inline constexpr int max_sps = 64;
 
 template <class T>
@@ -24,6 +26,12 @@ struct filter_settings {
     int feedback_taps = 0;
     std::vector<T> training = {};
     bool adapt_after_training = true;
+    /// An adaptive filter's inputs, each with `num_taps` taps.
+    int references = 1;
+
+    int forward_taps() const { return num_taps * references; }
+    /// How far the window moves along the input for each output.
+    int stride() const { return sps * references; }
 
     /// These throw std::invalid_argument for what can't be run.
     const filter_settings& checked() const;

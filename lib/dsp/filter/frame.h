@@ -61,6 +61,11 @@ struct frame {
     /// The samples under the forward taps at a symbol, oldest first.
     planar<T> window(int symbol) const { return input.at(symbol * sps - (forward_taps - 1)); }
 
+    /// Where a reference's tap lies in the weights, and its sample in a window.
+    int place_of(int reference, int tap) const {
+        return forward_taps - (tap + 1) * references + reference;
+    }
+
     /// Feeds back a symbol's output. Returns whether `target` can be trusted.
     bool feed_back(int symbol, T target, bool known) {
         return feedback->decide(output.at(0)[symbol], target, known, weights.view() + forward_taps,
@@ -80,6 +85,8 @@ struct frame {
     int feedback_taps;
     int sps;
     int symbols;
+    /// The signals that are interleaved in the input.
+    int references = 1;
 
     timeline<T> input;
     timeline<T> decisions;
@@ -90,6 +97,10 @@ struct frame {
     std::optional<decision_feedback<T>> feedback;
     /// A decaying peak of the forward window's energy, as of the last frame's end.
     float recent_energy = 0;
+    /// While an adaptive filter's input has faded, the least that a window's energy counts as.
+    float faded_energy = 0;
+    /// The most that an adaptive filter's window has held for long.
+    float peak_energy = 0;
 };
 
 /// A run of symbols within a frame that are all treated alike.

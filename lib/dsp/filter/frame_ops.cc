@@ -81,6 +81,14 @@ public:
         return sum(total);
     }
 
+    float energy_of_difference(planar<T> a, planar<T> b, int count) const override {
+        vec total = splat(0.0F);
+        for (int i = 0; i < count; i += lanes) {
+            total = total + keep(first_lanes(count - i), power(load(a + i) - load(b + i)));
+        }
+        return sum(total);
+    }
+
     int count_above(planar<T> values, int count, float limit) const override {
         int within = 0;
         int i = 0;

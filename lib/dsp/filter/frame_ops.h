@@ -31,6 +31,7 @@ public:
     virtual void filter(segment run) const = 0;
 
     virtual float energy(planar<T> values, int count) const = 0;
+    virtual float energy_of_difference(planar<T> a, planar<T> b, int count) const = 0;
     /// How many values have a squared magnitude above `limit`, or are NaN.
     virtual int count_above(planar<T> values, int count, float limit) const = 0;
 };

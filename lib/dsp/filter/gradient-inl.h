@@ -22,8 +22,8 @@ public:
 
     HWY_INLINE void apply(const symbol_step<T>& now) {
         const auto value = Criterion::blind ? now.y : now.target - now.y;
-        const vec step = d_step.normalised ? d_step.over(now.x.energy(now.k), d_frame.recent_energy)
-                                           : splat(d_step.size);
+        const vec step =
+            d_step.normalised ? d_step.over(now.x.energy(now.k), d_frame) : splat(d_step.size);
         now.x.add_to(now.weights, single_gain(d_criterion, value) * step, now.k);
         d_error.set(0, first_lane(value));
         d_criterion.observe(d_error.view(), 1);

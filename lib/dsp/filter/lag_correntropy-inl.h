@@ -74,11 +74,6 @@ private:
         return float(total / power(double(points.size())));
     }
 
-    static HWY_INLINE vec reversed(vec a) { return hn::Reverse(float_tag(), a); }
-    static HWY_INLINE complex_vec reversed(complex_vec a) {
-        return {reversed(a.re), reversed(a.im)};
-    }
-
     /// Adds the pairs that end at k, drops those that begin a window earlier, and may move taps.
     HWY_INLINE void slide(const regressors<T>& x, int k, pack<T> y, planar<T> weights, bool move) {
         const int lags = d_lags;

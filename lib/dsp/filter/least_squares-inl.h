@@ -60,7 +60,8 @@ private:
         }
         d_typical.add(energy);
         // An impulse in the input can have a small error and still drag every tap towards zero.
-        const double calm = outlier_energy * d_typical.value() / energy;
+        const double calm =
+            std::max<double>(outlier_energy * d_typical.value(), d_frame.peak_energy) / energy;
         if (d_robust && calm < 1) {
             weight *= (calm * calm) * (calm * calm);
         }
@@ -72,13 +73,17 @@ private:
             start(std::max(energy, d_typical.value()));
             leverage = d_inverse.aim(d_regressor.view());
         }
-        const double share = weight / (d_forgetting + weight * leverage);
+        // Faded input replaces less of the memory, as it brings less in.
+        const double forgetting = energy < d_frame.faded_energy
+                                      ? 1 - (1 - d_forgetting) * energy / d_frame.faded_energy
+                                      : d_forgetting;
+        const double share = weight / (forgetting + weight * leverage);
         const wide<T> step = wide<T>(residual) * share;
         for (int i = 0; i < d_frame.taps(); ++i) {
             weights.set(i, weights[i] + T(step * d_inverse.direction(i)));
         }
-        d_inverse.shrink(share, 1 / d_forgetting);
-        d_growth /= d_forgetting;
+        d_inverse.shrink(share, 1 / forgetting);
+        d_growth /= forgetting;
         if (d_growth > growth_between_repairs) {
             repair();
         }
@@ -88,7 +93,8 @@ private:
     double prior(int tap, float energy) const {
         const bool forward = tap < d_frame.forward_taps;
         return prior_variance /
-               (forward ? double(energy) / d_frame.forward_taps : d_frame.points->power());
+               (forward ? double(std::max(energy, d_frame.faded_energy)) / d_frame.forward_taps
+                        : d_frame.points->power());
     }
 
     void start(float energy) {

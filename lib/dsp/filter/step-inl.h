@@ -18,8 +18,10 @@ struct step_rule {
 
     /// The divisor is kept within 20 dB of its recent peak: as a signal ends, the last samples
     /// would otherwise turn noise into a huge step.
-    HWY_INLINE vec over(vec energy, float recent_energy) const {
-        return splat(size) / hn::Max(energy, splat(std::max(0.01F * recent_energy, silent_power)));
+    template <class T>
+    HWY_INLINE vec over(vec energy, const frame<T>& data) const {
+        const float least = std::max({0.01F * data.recent_energy, data.faded_energy, silent_power});
+        return splat(size) / hn::Max(energy, splat(least));
     }
 };
 
@@ -47,8 +49,7 @@ public:
                 energies.re[i] = energies[std::ptrdiff_t(i) * d_frame.sps];
             }
             for (int i = 0; i < count; i += lanes) {
-                store(d_step.over(load(energies + i), d_frame.recent_energy),
-                      steps + (run.begin + i));
+                store(d_step.over(load(energies + i), d_frame), steps + (run.begin + i));
             }
         }
         return steps;

@@ -64,7 +64,8 @@ inline rule complete_normalised(const rule& given, const situation& where) {
 inline rule complete_least_squares(const rule& given, const situation& where) {
     constexpr int most_taps = 512;
     if (where.taps > most_taps) {
-        refuse(where.equalizing() ? "num_taps + feedback_taps" : "num_taps", " must be at most ",
+        const char* const filter_taps = where.references > 1 ? "num_taps * references" : "num_taps";
+        refuse(where.equalizing() ? "num_taps + feedback_taps" : filter_taps, " must be at most ",
                most_taps, " with the rule ", given.name(), ", got ", where.taps);
     }
     return given.with_default("forgetting", 1 - 1 / (100.0 * where.taps));

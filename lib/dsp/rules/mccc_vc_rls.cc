@@ -39,7 +39,8 @@ const rule_definition& definition() {
          {forgetting_parameter()}},
         guide::desired_signal,
         complete_least_squares,
-        makers_in_use};
+        makers_in_use,
+        /*scales_with_input=*/true};
     return defined;
 }
 

@@ -38,7 +38,8 @@ const rule_definition& definition() {
          {step_size_parameter("The share of each error that is removed; stable below 2.")}},
         guide::desired_signal,
         complete_normalised,
-        makers_in_use};
+        makers_in_use,
+        /*scales_with_input=*/true};
     return defined;
 }
 

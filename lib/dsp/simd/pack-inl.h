@@ -97,6 +97,9 @@ HWY_INLINE complex_vec mul_conj_add(complex_vec a, complex_vec b, complex_vec c)
 HWY_INLINE vec conjugate(vec a) { return a; }
 HWY_INLINE complex_vec conjugate(complex_vec a) { return {a.re, hn::Neg(a.im)}; }
 
+HWY_INLINE vec reversed(vec a) { return hn::Reverse(float_tag(), a); }
+HWY_INLINE complex_vec reversed(complex_vec a) { return {reversed(a.re), reversed(a.im)}; }
+
 HWY_INLINE vec power(vec a) { return a * a; }
 HWY_INLINE vec power(complex_vec a) { return hn::MulAdd(a.re, a.re, a.im * a.im); }
 

@@ -42,10 +42,10 @@ def _is_number(value: object) -> bool:
 class _Input:
     """The recent messages of one port."""
 
-    def __init__(self, port: str, history: int, reference: Array) -> None:
+    def __init__(self, port: str, history: int) -> None:
         self.__name__ = f"_on_{port}"  # GNU Radio looks a handler up on its block by this name.
         self.messages: deque[dict[str, Any]] = deque(maxlen=history)
-        self._reference = reference
+        self.reference: Array = np.zeros(0)
 
     def __call__(self, message: Any) -> None:
         try:
@@ -54,8 +54,9 @@ class _Input:
         except Exception as error:  # Any exception that left here would hang the flowgraph.
             gr.logger("status_display").warn(f"ignored a message that is no status: {error}")
             return
-        if len(status["taps"]) == len(self._reference) > 0:
-            status["tap_error"] = decibels(np.sum(np.abs(status["taps"] - self._reference) ** 2))
+        reference = self.reference  # Another thread may replace it.
+        if len(status["taps"]) == len(reference) > 0:
+            status["tap_error"] = decibels(np.sum(np.abs(status["taps"] - reference) ** 2))
         self.messages.append(status)
 
 
@@ -83,15 +84,20 @@ class status_display(StaysAlive, gr.basic_block):
             raise RuntimeError("status_display needs a QApplication: use it in a QT GUI flowgraph")
         gr.basic_block.__init__(self, "status_display", None, None)
         self._figure, self._labels = figure, list(labels)
-        self._reference = np.asarray(reference, complex).ravel()
         history = checked_integer("history", history, 1, 100_000)
         ports = [f"status{index if len(labels) > 1 else ''}" for index in range(len(labels))]
-        self._inputs = [_Input(port, history, self._reference) for port in ports]
+        self._inputs = [_Input(port, history) for port in ports]
+        self.set_reference(reference)
         for port, handler in zip(ports, self._inputs, strict=True):
             setattr(self, handler.__name__, handler)
             self.message_port_register_in(pmt.intern(port))
             self.set_msg_handler(pmt.intern(port), handler)
         self._build_widget(title)
+
+    def set_reference(self, reference: ArrayLike) -> None:
+        """Change the true taps, for the messages still to come."""
+        for source in self._inputs:
+            source.reference = np.asarray(reference, complex).ravel()
 
     def widget(self) -> QtWidgets.QWidget:
         """Return the widget, to be placed in a window."""
@@ -104,7 +110,9 @@ class status_display(StaysAlive, gr.basic_block):
         if self._figure == "ser":
             self._plot.setLogMode(y=True)
             self._plot.setYRange(-5, 0)
-        names = ("Tap", "") if self._figure == "taps" else ("Symbol", _FIGURES[self._figure][0])
+        names = (
+            ("Tap", "") if self._figure == "taps" else ("Output item", _FIGURES[self._figure][0])
+        )
         for side, name in zip(("bottom", "left"), names, strict=True):
             axis = self._plot.getAxis(side)
             axis.setTextPen("k")
@@ -115,9 +123,7 @@ class status_display(StaysAlive, gr.basic_block):
             self._plot.plot(pen=colour, **style, **({"symbolBrush": colour} if style else {}))
             for colour in _COLOURS[: len(self._inputs)]
         ]
-        if self._figure == "taps" and len(self._reference):
-            heights = _heights(self._reference)
-            self._plot.plot(heights, pen=None, symbolSize=12, symbolPen="k", symbolBrush=None)
+        self._rings = self._plot.plot(pen=None, symbolSize=12, symbolPen="k", symbolBrush=None)
 
         self._caption = QtWidgets.QLabel()
         self._caption.setWordWrap(True)
@@ -132,6 +138,8 @@ class status_display(StaysAlive, gr.basic_block):
         timer.start(_REDRAW_MS)
 
     def _redraw(self) -> None:
+        if self._figure == "taps":
+            self._rings.setData(_heights(self._inputs[0].reference))
         captions = []
         for index, source in enumerate(self._inputs):
             messages = list(source.messages.copy())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from . import impulse_removal, mccc_vc_paper, scip_paper
+from . import cancelling, impulse_removal, mccc_vc_paper, scip_paper
 from .outcome import Outcome, Row, markdown_table
 
 __all__ = ["SUITES", "Outcome", "Row", "markdown_table"]
@@ -23,4 +23,5 @@ SUITES: dict[str, list[Callable[[int], Outcome]]] = {
         mccc_vc_paper.mccc_vc_noise_cases,
     ],
     "impulses": [impulse_removal.impulse_removal],
+    "cancelling": [cancelling.cancelling],
 }

@@ -8,7 +8,16 @@ from typing import Any
 import numpy as np
 
 from .. import theory
-from .._native import adaptive_filter_cc, lms, mccc, mccc_vc, mccc_vc_nlms, mccc_vc_rls, mckrsl
+from .._native import (
+    adaptive_filter_cc,
+    lms,
+    mccc,
+    mccc_vc,
+    mccc_vc_kalman,
+    mccc_vc_nlms,
+    mccc_vc_rls,
+    mckrsl,
+)
 from ..scoring import Array, decibels
 from ..simulation import white_noise
 from .outcome import Outcome, Row, panels
@@ -139,6 +148,7 @@ def mccc_vc_noise_cases(trials: int) -> Outcome:
         "MCCC-VC": mccc_vc(4.8e-4, 5, 4e-4, 100),
         "mccc_vc_nlms()": mccc_vc_nlms(),
         "mccc_vc_rls(1)": mccc_vc_rls(1),
+        "mccc_vc_kalman()": mccc_vc_kalman(),
     }
     figure, axes = panels("Noise of mean 3 + 3j with 5% outliers", rows=2, columns=2, sharey=True)
     finals: dict[str, list[str]] = {name: [] for name in rules}
