@@ -11,9 +11,10 @@ parameters:
 -   id: figure
     label: Plot
     dtype: enum
-    options: [taps, mer, ser, mse, quiet_mse, tap_error, kernel_width, frequency_offset, impulse_rate]
-    option_labels: [Taps, MER, Symbol Error Rate, MSE, Quiet MSE, Tap Error, Kernel Width,
-        Frequency Offset, Impulse Rate]
+    options: [taps, channel, mer, snr, ser, mse, quiet_mse, tap_error, kernel_width,
+        frequency_offset, carrier_frequency, clock_error, impulse_rate]
+    option_labels: [Taps, Channel, MER, Es/N0, Symbol Error Rate, MSE, Quiet MSE, Tap Error,
+        Kernel Width, Frequency Offset, Carrier Frequency, Clock Error, Impulse Rate]
 -   id: labels
     label: Input Labels
     dtype: raw
@@ -28,7 +29,7 @@ parameters:
     label: History
     dtype: int
     default: '300'
-    hide: ${ 'all' if figure == 'taps' else 'part' }
+    hide: ${ 'all' if figure in ('taps', 'channel') else 'part' }
 -   id: gui_hint
     label: GUI Hint
     dtype: gui_hint
@@ -53,7 +54,7 @@ templates:
     - set_reference(${reference})
 
 documentation: |-
-    Plots the status messages of an equalizer, adaptive filter or link meter: the taps (magnitudes, if complex), or one figure over time. The latest figures are written underneath.
+    Plots the status messages of a receiver, equalizer, adaptive filter or link meter: the taps or the channel (magnitudes, if complex), or one figure over time. The latest figures are written underneath.
 
     Input Labels: a name for each input.
     True Taps: drawn as rings behind the taps, and what Tap Error is measured from.

@@ -3,9 +3,11 @@ include(${PROJECT_SOURCE_DIR}/cmake/Pybind11.cmake)
 pybind11_add_module(_native NO_EXTRAS
     bindings/adaptive_filter.cc
     bindings/auto_blocks.cc
+    bindings/auto_receiver.cc
     bindings/impulsive_noise.cc
     bindings/module.cc
     bindings/parameter_set.cc
+    bindings/radio_channel.cc
     bindings/rule_blocks.cc
 )
 target_link_libraries(_native PRIVATE gnuradio-correntropy)

@@ -41,6 +41,16 @@ def link(kind, length, constellation=None, *, sps=1, channel=None, snr_db=35, se
     return sent, (x + deviation * noise(kind, len(x), seed + 1000)).astype(DTYPE[kind])
 
 
+def tone(frequency, length):
+    """Of `frequency` cycles a sample."""
+    return np.exp(2j * np.pi * frequency * np.arange(length)).astype(np.complex64)
+
+
+def receive(ours, samples):
+    """All that a block makes of one stream."""
+    return np.concatenate([ours.process(samples), ours.flush()])
+
+
 def system(kind, length, num_taps, *, deviation=0.03, seed=0):
     """Returns an unknown system's taps, its input, and its output in Gaussian noise."""
     taps = noise(kind, num_taps, seed + 2000) / np.sqrt(num_taps)

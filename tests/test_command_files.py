@@ -9,13 +9,17 @@ from gnuradio import digital
 
 from gr_correntropy.capture import Capture
 from gr_correntropy.errors import CommandError
-from gr_correntropy.points import points_for
+from gr_correntropy.points import modulation_for
 from gr_correntropy.writing import Output
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 
 COMPLEX, REAL = Capture("in", iter([]), True), Capture("in", iter([]), False)
 POINTS = np.array([1, 0.5j, -1 - 0.25j], np.complex64)
+
+
+def points_for(capture, name):
+    return modulation_for(capture, name, capture.is_complex).points
 
 
 @pytest.mark.parametrize(
@@ -68,7 +72,7 @@ def test_bad_points_are_refused(text, cause):
 
 
 def write(name, file_format=None):
-    with Output(name, COMPLEX, 1, 1, None).open(file_format) as write_symbols:
+    with Output(name, COMPLEX, True, 1, 1, None).open(file_format) as write_symbols:
         write_symbols(POINTS)
 
 

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from command import COMMAND
 from gnuradio import correntropy
-from gnuradio.correntropy.simulation import simulate_link
+from gnuradio.correntropy.simulation import simulate_link, simulate_raw_link
 from gnuradio.filter import firdes
 from scipy.signal import resample_poly, upfirdn
 
@@ -41,6 +42,8 @@ def captures(tmp_path):
     levels = simulate_link("4pam", 6000, channel=[1, 0.2]).received
     audio = upfirdn(firdes.root_raised_cosine(20, 20, 1, 0.2, 321), levels, 20)
     np.rint(2000 * audio).astype("<i2").tofile(tmp_path / "audio.s16")
+    passband = simulate_raw_link("bpsk", 3000, sps=5, frequency=1.3).samples.real
+    soundfile.write(tmp_path / "ssb.wav", passband / 3, 48_000)
     save_chain_inputs(tmp_path, 1)
     return tmp_path
 
@@ -71,8 +74,9 @@ def test_python_snippets_run(page, captures):
 def test_the_receive_chains_work_at_any_level(gain, tmp_path):
     links = save_chain_inputs(tmp_path, gain)
     run_snippets(ROOT / "docs/receive-chain.md", tmp_path)
-    for link, name in zip(links, ["symbols.cf32", "levels.f32"], strict=True):
-        result = link.score(np.fromfile(tmp_path / name, link.received.dtype)[400:], 3000, 7000)
+    outputs = {"symbols.cf32": links[0], "equalized.cf32": links[0], "levels.f32": links[1]}
+    for name, link in outputs.items():
+        result = link.score(np.fromfile(tmp_path / name, link.received.dtype)[80:], 3000, 7000)
         assert result.ser == 0
         assert result.mer > 25
 

@@ -14,13 +14,13 @@ import soundfile
 from command import COMMAND, run
 from gnuradio import correntropy, digital
 from gnuradio.correntropy.scoring import score
-from gnuradio.correntropy.simulation import simulate_link, white_noise
+from gnuradio.correntropy.simulation import simulate_link, simulate_raw_link, white_noise
 from gnuradio.filter import firdes
 from matplotlib.image import imread
 from scipy.signal import resample_poly, upfirdn
 
 from gr_correntropy import choices
-from gr_correntropy.monitor import Monitor
+from gr_correntropy.equalizer_monitor import EqualizerMonitor
 
 LINK = simulate_link("16qam", 8000, impulse_rate=0.01, channel="multipath")
 IQ = LINK.impaired(gain=0.1j, dc=0.05, frequency=2e-4)
@@ -147,7 +147,7 @@ def test_a_short_file_that_ends_within_a_symbol_comes_out_whole(options):
 
 def test_the_plot_of_a_file_shorter_than_the_delay_has_its_symbols():
     samples = simulate_link("qpsk", 400, channel="none").received
-    monitor = Monitor(correntropy.auto_equalizer_cc("qpsk"), 1, np.complex64)
+    monitor = EqualizerMonitor(correntropy.auto_equalizer_cc("qpsk"), 1, np.complex64)
     output = np.concatenate(list(monitor.run([samples])))
     assert np.array_equal(monitor.before, samples)
     assert np.array_equal(monitor.after, output)
@@ -182,6 +182,27 @@ def test_an_oversampled_burst(constellation, name):
     assert result.mer > 24
 
 
+def test_mono_audio_with_a_frequency_is_passband():
+    link = simulate_raw_link("oqpsk", 5000, sps=5, snr_db=23, frequency=1.4, clock_error=1e-3)
+    soundfile.write("a.wav", np.pad(link.samples.real / 4, (0, 25_000)), 48_000)
+    options = "--symbol-rate", "9600", "--frequency", "12k", "--json", "--plot"
+    report = json.loads(equalize("a.wav", "out.npy", *options, constellation="oqpsk").stdout)
+    assert link.score(np.load("out.npy"), 10, 4990).mer > 19.5
+    assert report["frequency_offset_hz"] == pytest.approx(1440, abs=2)
+    assert report["clock_error"] == pytest.approx(1e-3, abs=2e-5)
+    assert report["snr_db"] == pytest.approx(20, abs=1)
+    assert report["locked_share"] == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_rule_runs_behind_the_receivers_clock():
+    link = simulate_raw_link("4pam", 12_000, clock_error=2e-3, delays=[0, 1], gains=[1, 0.2])
+    link.samples.real.tofile("a.f32")
+    options = "--sample-rate", "4", "--symbol-rate", "1", "--rule", "scip", "--taps", "9"
+    assert equalize("a.f32", "out.npy", *options, constellation="4pam").returncode == 0
+    output = np.load("out.npy")
+    assert link.score(output, 0, 100).mer < 20 < 27 < link.score(output, 9000, 11_900).mer
+
+
 NOISE = white_noise(np.random.default_rng(0), 5000, is_complex=True).astype(np.complex64)
 
 
@@ -200,7 +221,10 @@ NOISE = white_noise(np.random.default_rng(0), 5000, is_complex=True).astype(np.c
         ("a.cf32", NOISE.tobytes(), [], "never locked as 16qam"),
         ("in.cf32", None, ["-c", "17qam"], "16qam"),
         ("in.cf32", None, ["--symbol-rate", "9600"], "give --sample-rate"),
-        ("in.cf32", None, ["--symbol-rate", "9600", "--sample-rate", "10k"], "samples a symbol"),
+        ("in.cf32", None, ["--symbol-rate", "9600", "--sample-rate", "10k"], "must be from 1.35"),
+        ("in.cf32", None, ["--symbol-rate", "1", "--sample-rate", "1"], "one sample a symbol"),
+        ("in.cf32", None, ["--frequency", "1k"], "needs --symbol-rate"),
+        ("in.cf32", None, ["-c", "oqpsk"], "give --symbol-rate"),
         ("in.cf32", None, ["--output-format", "f32"], "symbols are complex"),
         ("in.cf32", None, ["--plot", "a.pgf"], "ends in .png, .pdf or .svg"),
         ("in.cf32", None, ["--plot", "nowhere/a.png"], "cannot write nowhere/a.png"),

@@ -51,6 +51,10 @@ EXPECTED = {
         [("automatic_meter", "ser", 0, 1e-3), ("automatic_meter", "quiet_mse", -40, -22)],
         {},
     ),
+    "full_receiver": (
+        [("receiver_meter", "ser", 0, 1e-4), ("receiver_meter", "quiet_mse", -40, -20)],
+        {},
+    ),
     "fsk4_receiver": ([("meter", "ser", 0, 1e-4), ("meter", "quiet_mse", -40, -15)], {}),
 }
 

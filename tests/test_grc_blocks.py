@@ -56,10 +56,15 @@ def test_every_choice_builds(platform, key):
     selectors = [name for name in ("type", "rule", "model") if name in parameters]
     for choices in itertools.product(*(parameters[name].options for name in selectors)):
         block = place(
-            platform, key, constellation='"4pam"', **dict(zip(selectors, choices, strict=True))
+            platform,
+            key,
+            constellation='"4pam"',
+            frequency=12_000,
+            **dict(zip(selectors, choices, strict=True)),
         )
         assert complaints(block) == []
-        assert type(build(block)).__name__ == f"{key.removeprefix('correntropy_')}_{choices[0]}"
+        suffix = choices[0] if choices else "cc"
+        assert type(build(block)).__name__ == f"{key.removeprefix('correntropy_')}_{suffix}"
 
 
 @pytest.mark.parametrize("key", STREAM_BLOCKS)
@@ -103,6 +108,10 @@ def test_just_the_chosen_rules_parameters_show_and_arrive(platform, name):
         ("auto_equalizer", {"type": "ff"}, "must be real on a float block"),
         ("adaptive_filter", {"rule": "rls", "num_taps": 513}, "512"),
         ("adaptive_filter", {"rule": "mccc_vc", "window": 2.5}, "window"),
+        ("auto_receiver", {"symbol_rate": 48_000}, "sample_rate / symbol_rate"),
+        ("auto_receiver", {"type": "fc"}, "the size of frequency"),
+        ("auto_receiver", {"type": "ff"}, "must be real"),
+        ("radio_channel", {"delays": "[0, 1]"}, "gains must hold 2"),
         ("impulse_blanker", {"threshold": '"high"'}, "threshold"),
         ("impulsive_noise", {"impulse_rate": 2}, "impulse_rate"),
         ("isi_channel", {"taps": '"multipath"'}, "must be real on a float block"),

@@ -27,7 +27,10 @@ def stub_members(name):
 def stub_arguments(node):
     arguments = [each.arg for each in node.args.args]
     required = len(arguments) - len(node.args.defaults)
-    return [(name, index >= required) for index, name in enumerate(arguments)]
+    keywords = zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True)
+    return [(name, index >= required) for index, name in enumerate(arguments)] + [
+        (each.arg, default is not None) for each, default in keywords
+    ]
 
 
 def real_arguments(function):

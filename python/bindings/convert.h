@@ -50,6 +50,10 @@ inline int integer(const char* name, py::handle value) {
     return argument<int>(name, "an integer", value);
 }
 
+inline double number(const char* name, py::handle value) {
+    return argument<double>(name, "a number", value);
+}
+
 inline bool flag(const char* name, py::handle value) {
     return argument<bool>(name, "True or False", value);
 }
@@ -86,6 +90,21 @@ std::vector<T> sample_vector(const char* name, py::handle value) {
 template <class T>
 array<T> to_array(const std::vector<T>& values) {
     return array<T>(py::ssize_t(values.size()), values.data());
+}
+
+/// An array that takes over the values.
+template <class T>
+array<T> adopted(std::vector<T> values) {
+    auto* const kept = new std::vector<T>(std::move(values));
+    const py::capsule owner(kept, [](void* held) { delete static_cast<std::vector<T>*>(held); });
+    return array<T>(py::ssize_t(kept->size()), kept->data(), owner);
+}
+
+/// `run()`, called without the GIL.
+template <class Run>
+auto unlocked(Run run) {
+    const py::gil_scoped_release release;
+    return run();
 }
 
 /// An array of at most `room` items. `run(y)` is called without the GIL, and returns how many it

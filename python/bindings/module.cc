@@ -75,6 +75,8 @@ void bind_rules(py::module_& module);
 void bind_rule_blocks(py::module_& module);
 void bind_adaptive_filters(py::module_& module);
 void bind_auto_blocks(py::module_& module);
+void bind_auto_receivers(py::module_& module);
+void bind_radio_channel(py::module_& module);
 void bind_noise_models(py::module_& module);
 void bind_impulsive_noise(py::module_& module);
 
@@ -93,6 +95,8 @@ PYBIND11_MODULE(_native, module) {
     bind_rule_blocks(module);
     bind_adaptive_filters(module);
     bind_auto_blocks(module);
+    bind_auto_receivers(module);
+    bind_radio_channel(module);
     bind_noise_models(module);
     bind_impulsive_noise(module);
     refuse_to_pickle_blocks(module);

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._native import constellation_points
+from ._native import constellation_points, modulation_points, radio_channel_cc
 from .channels import channel_taps
 from .scoring import Array, Score, decibels, mean_power, score
 from .theory import WienerEqualizer, wiener_equalizer
@@ -18,6 +18,7 @@ REFERENCE_TAPS = 21
 # RMS of each path of a random channel beside its main one: one early, three late.
 _ECHO_LEVELS = (0.25, 0.4, 0.25, 0.12)
 _MAX_EQUALIZER_LOSS_DB = 6
+_SLACK = 128  # Symbols by which a receiver's output may lead or lag.
 
 
 def white_noise(rng: np.random.Generator, length: int, is_complex: bool) -> Array:
@@ -114,6 +115,58 @@ def simulate_link(
     variance = noise_variance + hit * mean_power(points) * 10 ** (impulse_db / 10)
     noise = np.sqrt(variance) * white_noise(rng, length, np.iscomplexobj(clean))
     return Link(points, sent, _single_precision(clean + noise), paths, noise_variance, hit)
+
+
+@dataclass(frozen=True)
+class RawLink:
+    """Symbols, and the IQ samples that a radio took of them, on the constellation's scale."""
+
+    points: Array
+    sent: Array
+    samples: Array
+    is_staggered: bool = False
+
+    def score(self, output: ArrayLike, start: int = 0, stop: int | None = None) -> Score:
+        """Return SER and MER over `sent[start:stop]`. The output may lead or lag a little.
+
+        One delay and one rotation must hold throughout, so a slip counts as errors.
+        """
+        padded = np.pad(np.asarray(output), _SLACK)
+        stop = len(self.sent) if stop is None else stop
+        readings = [self.sent]
+        if self.is_staggered:  # A blind receiver may as well pair each Q with the next I.
+            readings.append(self.sent.imag - 1j * np.roll(self.sent.real, -1))
+        scores = (
+            score(padded, sent, self.points, start, stop, max_delay=2 * _SLACK) for sent in readings
+        )
+        best = max(scores, key=lambda each: each.mer)
+        return replace(best, delay=best.delay - _SLACK)
+
+
+def simulate_raw_link(
+    constellation: Any,
+    length: int,
+    *,
+    sps: float = 4,
+    snr_db: float = 30,
+    seed: int = 0,
+    **channel: Any,
+) -> RawLink:
+    """Send random symbols through a `radio_channel_cc`, and add white noise.
+
+    `channel` holds that block's other arguments, with a symbol rate of 1. The constellation may be
+    "oqpsk" or "pi4qpsk" too. `snr_db` is Es/N0, with the powers of the paths added up.
+    """
+    rng = np.random.default_rng(seed)
+    is_keyed = isinstance(constellation, str) and constellation in ("oqpsk", "pi4qpsk")
+    points = modulation_points(constellation) if is_keyed else constellation_points(constellation)
+    keying = constellation if is_keyed else "plain"
+    sent = points[rng.integers(len(points), size=length)]
+    air = radio_channel_cc(sps, 1, keying=keying, seed=seed, **channel)
+    clean = np.concatenate([air.process(sent), air.flush()])
+    power = mean_power(points) * np.sum(np.abs(channel.get("gains", 1)) ** 2)
+    noise = np.sqrt(sps * power * 10 ** (-snr_db / 10)) * white_noise(rng, len(clean), True)
+    return RawLink(points, sent, _single_precision(clean + noise), keying == "oqpsk")
 
 
 def published_link(length: int, seed: int = 0, impulse_rate: float = 0.03) -> Link:

@@ -3,31 +3,27 @@
 from __future__ import annotations
 
 import argparse
-import itertools
 import os
 import sys
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from gnuradio import correntropy
 from gnuradio.correntropy.scoring import Array
 from tqdm import tqdm
 
-from . import front_end
 from .capture import Capture
+from .chain import has_complex_symbols, make_chain
 from .destinations import descriptor_named, is_standard_output, replacing
 from .errors import CommandError
 from .monitor import Monitor
-from .points import points_for
+from .points import modulation_for
 from .reading import open_capture
 from .report import make_report
 from .streaming import in_background, out_of_line
 from .writing import Output
-
-_GAIN_SAMPLES = 4096
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -35,30 +31,28 @@ def run(arguments: argparse.Namespace) -> int:
     _check_options(arguments)
     with ExitStack() as stack:
         capture = open_capture(arguments.input, arguments.format, stack)
-        points = points_for(capture, arguments.constellation)
-        sample_rate = arguments.sample_rate or capture.sample_rate
-        chunks, sps, symbol_rate = _on_symbol_clock(capture, sample_rate, arguments, stack)
-        if arguments.rule:
-            chunks = _at_scale_of(points, chunks)
-        dtype = np.complex64 if capture.is_complex else np.float32
-        monitor = Monitor(_equalizer(arguments, points, sps, capture.is_complex), sps, dtype)
+        is_complex = has_complex_symbols(capture, arguments)
+        modulation = modulation_for(capture, arguments.constellation, is_complex)
+        bar = tqdm(total=capture.length, unit="S", unit_scale=True, disable=None, leave=False)
+        chunks = stack.enter_context(closing(_with_progress(in_background(capture.chunks), bar)))
+        monitor, symbols = make_chain(capture, chunks, modulation, arguments)
 
-        peak = float(np.abs(points).max())
-        source_sps = sample_rate / symbol_rate if sample_rate and symbol_rate else sps
-        output = Output(arguments.output, capture, source_sps, peak, symbol_rate)
+        sps, symbol_rate = _rates(capture, arguments)
+        peak = float(np.abs(modulation.points).max())
+        output = Output(arguments.output, capture, is_complex, sps, peak, symbol_rate)
         write = stack.enter_context(output.open(arguments.output_format))
         with ExitStack() as plotting:
             plot_path = _plot_path(arguments)
             draft = plot_path and plotting.enter_context(replacing(plot_path, capture.files))
-            out_of_line(write, monitor.run(chunks))
+            out_of_line(write, symbols)
             if not monitor.symbols:
-                raise CommandError(f"{capture.name} is empty: it holds no whole sample")
+                raise CommandError(f"{capture.name} is empty: it holds no whole sample or symbol")
             if draft:
                 from .plot import before_and_after
 
-                before_and_after(monitor, points, Path(capture.name).name).savefig(draft)
+                before_and_after(monitor, modulation.points, Path(capture.name).name).savefig(draft)
 
-        report = make_report(monitor, symbol_rate, capture.is_complex)
+        report = make_report(monitor, symbol_rate, is_complex)
         text = report.json() if arguments.json else report.text()
         print(text, file=sys.stderr if is_standard_output(arguments.output) else sys.stdout)
         if not report.locked:
@@ -71,23 +65,15 @@ def _check_options(arguments: argparse.Namespace) -> None:
         raise CommandError("give --symbol-rate or --sps, not both")
     if arguments.rolloff is not None and not arguments.symbol_rate:
         raise CommandError("--rolloff sets the matched filter, which needs --symbol-rate")
+    if arguments.frequency is not None and not arguments.symbol_rate:
+        raise CommandError("--frequency tunes the receiver, which needs --symbol-rate")
 
 
-def _on_symbol_clock(
-    capture: Capture, sample_rate: float | None, arguments: argparse.Namespace, stack: ExitStack
-) -> tuple[Iterator[Array], int, float | None]:
-    """Return the equalizer's input, its samples a symbol, and the symbol rate if known."""
-    bar = tqdm(total=capture.length, unit="S", unit_scale=True, disable=None, leave=False)
-    chunks = stack.enter_context(closing(_with_progress(in_background(capture.chunks), bar)))
-    if not arguments.symbol_rate:
-        sps = arguments.sps or 1
-        return chunks, sps, sample_rate and sample_rate / sps
-    if not sample_rate:
-        raise CommandError(f"{capture.name} does not state its rate: give --sample-rate")
-    rolloff = front_end.DEFAULT_ROLLOFF if arguments.rolloff is None else arguments.rolloff
-    receiver = front_end.FrontEnd(sample_rate / arguments.symbol_rate, rolloff, capture.is_complex)
-    synchronized = stack.enter_context(closing(receiver.run(chunks)))
-    return synchronized, front_end.OUTPUT_SPS, arguments.symbol_rate
+def _rates(capture: Capture, arguments: argparse.Namespace) -> tuple[float, float | None]:
+    """Return the capture's samples a symbol, and its symbol rate if that is known."""
+    sample_rate = arguments.sample_rate or capture.sample_rate
+    sps = sample_rate / arguments.symbol_rate if arguments.symbol_rate else arguments.sps or 1
+    return sps, arguments.symbol_rate or (sample_rate and sample_rate / sps)
 
 
 def _with_progress(chunks: Iterable[Array], bar: tqdm[Any]) -> Generator[Array, None, None]:
@@ -95,34 +81,6 @@ def _with_progress(chunks: Iterable[Array], bar: tqdm[Any]) -> Generator[Array, 
         for chunk in chunks:
             yield chunk
             bar.update(len(chunk))
-
-
-def _at_scale_of(points: Array, chunks: Iterable[Array]) -> Iterator[Array]:
-    """Apply the one gain that suits the first samples: a bare rule has no gain control."""
-    stream = iter(chunks)
-    start: Array = np.empty(0, np.float32)
-    while len(start) < _GAIN_SAMPLES and (chunk := next(stream, None)) is not None:
-        start = np.append(start, chunk)
-    sizes = np.abs(start[:_GAIN_SAMPLES])
-    sizes = sizes[(sizes > 0) & np.isfinite(sizes)]
-    # The mean magnitude with impulses capped, since that of a constellation is known.
-    level = np.minimum(sizes, 2.5 * np.median(sizes)).mean() if len(sizes) else 1
-    gain = float(np.abs(points).mean() / level)
-    return (chunk * gain for chunk in itertools.chain([start], stream))
-
-
-def _equalizer(arguments: argparse.Namespace, points: Array, sps: int, is_complex: bool) -> Any:
-    settings: dict[str, Any] = {"sps": sps}
-    if arguments.taps:
-        settings["num_taps"] = arguments.taps
-    if arguments.rule:
-        kind, settings["rule"] = "equalizer", getattr(correntropy, arguments.rule)()
-    else:
-        kind, settings["remove_impulses"] = "auto_equalizer", not arguments.keep_impulses
-    try:
-        return getattr(correntropy, f"{kind}_{'cc' if is_complex else 'ff'}")(points, **settings)
-    except ValueError as error:
-        raise CommandError(str(error)) from error
 
 
 def _plot_path(arguments: argparse.Namespace) -> Path | None:
@@ -141,7 +99,7 @@ def _plot_path(arguments: argparse.Namespace) -> Path | None:
 
 
 def _why_no_lock(capture: Capture, monitor: Monitor, arguments: argparse.Namespace) -> str:
-    if monitor.equalizer.erased_samples() > monitor.symbols / 1000:
+    if monitor.block.erased_samples() > monitor.symbols / 1000:
         cause = "many samples are NaN, infinite or huge, so the format is probably wrong"
     elif monitor.is_silent:
         cause = "it is silent"
@@ -150,7 +108,7 @@ def _why_no_lock(capture: Capture, monitor: Monitor, arguments: argparse.Namespa
     elif arguments.rule:
         cause = "a bare rule needs a nearly open eye and no carrier offset; try without --rule"
     elif arguments.symbol_rate:
-        cause = "check the constellation, the format and both rates, and that the signal is centred"
+        cause = "check the constellation, the format, both rates and --frequency"
     else:
         cause = "check the constellation and the format; if it is oversampled, give --symbol-rate"
     is_stream = descriptor_named(arguments.output) is not None

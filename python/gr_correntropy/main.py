@@ -14,11 +14,15 @@ from .choices import EXPERIMENTS, FORMATS, RULES
 from .errors import CommandError
 
 
-def rate(text: str) -> float:
-    """Parse a rate such as 48000, 2.4e6, 9.6k or 2M."""
+def frequency(text: str) -> float:
+    """Parse a frequency such as -1500, 2.4e6, 9.6k or 2M."""
     factor = {"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}.get(text[-1:])
-    value = float(text[:-1]) * factor if factor else float(text)
-    if not 0 < value < math.inf:
+    return float(text[:-1]) * factor if factor else float(text)
+
+
+def rate(text: str) -> float:
+    """Parse a frequency above 0."""
+    if not 0 < (value := frequency(text)) < math.inf:
         raise argparse.ArgumentTypeError(f"a rate must be finite and above 0, not {text}")
     return value
 
@@ -38,7 +42,7 @@ def _add_equalize(parser: argparse.ArgumentParser) -> None:
         "-c",
         "--constellation",
         required=True,
-        help="a name such as bpsk, 4pam, qpsk, 8psk or 16qam, or a file of points",
+        help="a name such as bpsk, 4pam, qpsk, oqpsk, gmsk, 8psk or 16qam, or a file of points",
     )
 
     add = parser.add_argument_group("files").add_argument
@@ -50,13 +54,19 @@ def _add_equalize(parser: argparse.ArgumentParser) -> None:
         help="of OUT (default: its extension, else cf32 or f32)",
     )
 
-    add = parser.add_argument_group("oversampled captures").add_argument
+    add = parser.add_argument_group("raw captures").add_argument
     add(
         "--symbol-rate",
         type=rate,
-        help="symbols a second: adds impulse blanker, matched filter and symbol sync",
+        help="symbols a second: runs auto_receiver, which finds the clock and the carrier",
     )
     add("--sample-rate", type=rate, help="samples a second (default: as WAV or SigMF states)")
+    add(
+        "--frequency",
+        type=frequency,
+        help="the carrier in Hz, to half the symbol rate, as 12k or --frequency=-12k (default: 0). "
+        "With it, real samples are a passband signal",
+    )
     add("--rolloff", type=float, help="of the root-raised-cosine matched filter (default: 0.35)")
 
     add = parser.add_argument_group("equalizer").add_argument

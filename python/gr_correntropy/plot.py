@@ -23,8 +23,8 @@ def before_and_after(monitor: Monitor, points: Array, title: str) -> Figure:
     _symbols(axes["B"], before, np.percentile(np.abs(before), 90) if len(before) else 0, "Before")
     _symbols(axes["A"], monitor.after, np.abs(points).max(), "After")
     _mer(axes["M"], monitor)
-    _taps(axes["T"], monitor.taps)
-    _response(axes["R"], monitor.taps, monitor.sps)
+    _taps(axes["T"], monitor.response, monitor.response_name)
+    _response(axes["R"], monitor.response, monitor.sps, monitor.response_name)
     for panel in axes.values():
         panel.grid(alpha=0.3)
     return figure
@@ -49,15 +49,15 @@ def _mer(axes: Any, monitor: Monitor) -> None:
     axes.locator_params("x", nbins=5)
 
 
-def _taps(axes: Any, taps: Array) -> None:
+def _taps(axes: Any, taps: Array, name: str) -> None:
     is_complex = np.iscomplexobj(taps)
     axes.stem(np.abs(taps) if is_complex else taps, basefmt="k-")
-    axes.set(title="Taps", xlabel="Tap", ylabel="Magnitude" if is_complex else "Value")
+    axes.set(title=f"{name}'s taps", xlabel="Tap", ylabel="Magnitude" if is_complex else "Value")
 
 
-def _response(axes: Any, taps: Array, sps: int) -> None:
+def _response(axes: Any, taps: Array, sps: int, name: str) -> None:
     size = max(512, len(taps))
     frequency = np.fft.fftshift(np.fft.fftfreq(size, 1 / sps))
     gain = decibels(np.abs(np.fft.fftshift(np.fft.fft(taps, size))) ** 2)
     axes.plot(frequency, gain)
-    axes.set(title="Equalizer's frequency response", xlabel="Cycles a symbol", ylabel="dB")
+    axes.set(title=f"{name}'s frequency response", xlabel="Cycles a symbol", ylabel="dB")

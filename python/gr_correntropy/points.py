@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 from gnuradio import correntropy
@@ -19,28 +20,43 @@ from .reading import open_capture
 _MAX_TEXT_BYTES = 1 << 20
 
 
-def points_for(capture: Capture, constellation: str) -> Array:
-    """Return the points of a name or a file, if the capture's samples can carry them."""
-    points = _points(constellation)
-    if capture.is_complex:
-        return points
-    if not is_real(points):
+@dataclass(frozen=True)
+class Modulation:
+    """What the symbols are."""
+
+    points: Array
+    name: str | None = None
+    """If it has one, which also gives its bit labels and keying."""
+    is_keyed: bool = False
+    """Whether only `auto_receiver` knows it, as with OQPSK."""
+
+
+def modulation_for(capture: Capture, constellation: str, is_complex: bool) -> Modulation:
+    """Return the modulation of a name or a file, if real or complex symbols can carry it."""
+    modulation = _modulation(constellation)
+    if is_complex:
+        return modulation
+    if modulation.is_keyed or not is_real(modulation.points):
         raise CommandError(
             f"{capture.name} holds real samples, and {constellation} needs complex ones. "
-            "If they are I and Q in turn, give --format cf32 or cs16"
+            "If they are I and Q in turn, give --format cf32 or cs16. "
+            "If they are audio on a carrier, give --frequency"
         )
-    return points.real
+    return replace(modulation, points=modulation.points.real)
 
 
-def _points(constellation: str) -> Array:
+def _modulation(constellation: str) -> Modulation:
+    name = constellation.encode(errors="replace").decode()
+    with suppress(ValueError):
+        return Modulation(correntropy.constellation_points(name), name)
     try:
-        return correntropy.constellation_points(constellation.encode(errors="replace").decode())
+        return Modulation(correntropy.modulation_points(name), name, is_keyed=True)
     except ValueError as error:
         if not os.path.exists(constellation):
             raise CommandError(f"{error}. Nor is it a file of points") from error
     read = _from_samples if format_of(constellation) else _from_text
     try:
-        return checked_points(read(constellation))
+        return Modulation(checked_points(read(constellation)))
     except ValueError as error:
         raise CommandError(f"{constellation}: {error}") from error
 

@@ -20,6 +20,8 @@ class Report:
     lock_seconds: float | None
     locked_share: float
     mer_db: float | None
+    snr_db: float | None
+    clock_error: float | None
     frequency_offset: float | None
     frequency_offset_hz: float | None
     impulse_rate: float | None
@@ -43,6 +45,10 @@ class Report:
             rows.append(("Time in lock", f"{self.locked_share:.0%}"))
         if self.mer_db is not None:
             rows.append(("MER", f"{self.mer_db:.1f} dB"))
+        if self.snr_db is not None:
+            rows.append(("Es/N0", f"{self.snr_db:.1f} dB"))
+        if self.clock_error is not None:
+            rows.append(("Clock error", f"{1e6 * self.clock_error:+.1f} ppm"))
         if self.frequency_offset is not None:
             hertz = self.frequency_offset_hz
             suffix = "" if hertz is None else f" ({hertz:+.4g} Hz)"
@@ -71,10 +77,12 @@ def make_report(monitor: Monitor, symbol_rate: float | None, is_complex: bool) -
         locked=first is not None,
         lock_symbol=first,
         lock_seconds=first / symbol_rate if symbol_rate and first is not None else None,
-        locked_share=len(in_lock) / len(monitor.readings),
+        locked_share=monitor.locked_share(),
         mer_db=median("mer"),
+        snr_db=median("snr"),
+        clock_error=median("clock_error"),
         frequency_offset=offset,
         frequency_offset_hz=offset * symbol_rate if symbol_rate and offset is not None else None,
         impulse_rate=median("impulse_rate"),
-        erased_samples=monitor.equalizer.erased_samples(),
+        erased_samples=monitor.block.erased_samples(),
     )

@@ -1,18 +1,14 @@
-"""Streams of arrays: overlapping their stages, cutting them to size, and running blocks on them."""
+"""Streams of arrays: overlapping their stages, and cutting them to size."""
 
 from __future__ import annotations
 
-import itertools
 import queue
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
-from gnuradio import gr
-from gnuradio.correntropy.blocks.base import BUFFER_ITEMS, StreamBlock
 from gnuradio.correntropy.scoring import Array
 
 _CHUNKS_AHEAD = 4
@@ -62,74 +58,9 @@ def in_multiples(chunks: Iterable[Array], size: int) -> Iterator[Array]:
         yield left
 
 
-def followed_by_zeros(chunks: Iterable[Array], count: int, dtype: Any) -> Iterator[Array]:
-    """Yield `chunks` and then `count` zeros, which push a filter's tail out."""
-    return itertools.chain(chunks, [np.zeros(count, dtype)] if count else [])
-
-
 def without_first(chunks: Iterable[Array], count: int) -> Iterator[Array]:
     """Yield all but the first `count` samples."""
     for chunk in chunks:
         if count < len(chunk):
             yield chunk[count:]
         count = max(0, count - len(chunk))
-
-
-class _Inlet(StreamBlock):
-    def __init__(self, dtype: Any) -> None:
-        super().__init__(None, [dtype])
-        self.chunks: queue.Queue[Array | None] = queue.Queue(2)
-        self._rest: Array | None = np.empty(0, dtype)
-
-    def work(self, _: list[Array], output_items: list[Array]) -> int:
-        if self._rest is not None and not len(self._rest):
-            try:
-                # The wait is short so that the flowgraph can be stopped.
-                self._rest = self.chunks.get(timeout=0.1)
-            except queue.Empty:
-                return 0
-        if self._rest is None:
-            return -1
-        count = min(len(self._rest), len(output_items[0]))
-        output_items[0][:count], self._rest = self._rest[:count], self._rest[count:]
-        return count
-
-
-class _Outlet(StreamBlock):
-    def __init__(self, dtypes: Sequence[Any]) -> None:
-        super().__init__(list(dtypes), None)
-        self._arrived: queue.SimpleQueue[list[Array]] = queue.SimpleQueue()
-
-    def work(self, input_items: list[Array], _: list[Array]) -> int:
-        self._arrived.put([items.copy() for items in input_items])
-        return len(input_items[0])
-
-    def collect(self) -> Iterator[list[Array]]:
-        pieces = [self._arrived.get() for _ in range(self._arrived.qsize())]
-        if pieces:
-            yield [np.concatenate(port) for port in zip(*pieces, strict=True)]
-
-
-def through_block(
-    block: Any, chunks: Iterable[Array], dtypes: Sequence[Any]
-) -> Generator[list[Array], None, None]:
-    """Stream `chunks` through a GNU Radio block, and yield an array for each of its outputs.
-
-    `dtypes` are the outputs' types; the input has the first of them.
-    """
-    top, inlet, outlet = gr.top_block(), _Inlet(dtypes[0]), _Outlet(dtypes)
-    top.connect(inlet, block)
-    for port in range(len(dtypes)):
-        block.set_min_output_buffer(port, BUFFER_ITEMS)
-        top.connect((block, port), (outlet, port))
-    top.start()
-    try:
-        for chunk in chunks:
-            inlet.chunks.put(chunk)
-            yield from outlet.collect()
-        inlet.chunks.put(None)
-        top.wait()
-        yield from outlet.collect()
-    finally:
-        top.stop()
-        top.wait()

@@ -29,6 +29,7 @@ class Output:
 
     name: str
     source: Capture
+    is_complex: bool
     sps: float
     """The source's samples for each symbol."""
     peak: float
@@ -55,12 +56,12 @@ class Output:
 
     @property
     def _float_format(self) -> str:
-        return "cf32" if self.source.is_complex else "f32"
+        return "cf32" if self.is_complex else "f32"
 
     @contextmanager
     def _raw(self, file_format: str) -> Iterator[Write]:
         raw = RAW_FORMATS[file_format]
-        if self.source.is_complex and not raw.is_complex:
+        if self.is_complex and not raw.is_complex:
             raise CommandError(
                 f"the symbols are complex, which {file_format} cannot hold: use cf32"
             )
@@ -69,7 +70,7 @@ class Output:
 
     @contextmanager
     def _npy(self, path: Path) -> Iterator[Write]:
-        dtype = np.dtype(np.complex64 if self.source.is_complex else np.float32)
+        dtype = np.dtype(np.complex64 if self.is_complex else np.float32)
 
         def write_header(length: int) -> None:
             # NumPy pads the header so that the length can grow in place.
@@ -90,7 +91,7 @@ class Output:
 
         if not self.symbol_rate or not 1 <= self.symbol_rate < 2**31:
             raise CommandError("a WAV file needs a rate from 1 to 2e9: give --sample-rate")
-        rate, channels = round(self.symbol_rate), 1 + self.source.is_complex
+        rate, channels = round(self.symbol_rate), 1 + self.is_complex
         if abs(rate - self.symbol_rate) > 1e-6 * rate:
             warn(f"a WAV file's rate is whole, so {path} states {rate} for {self.symbol_rate:g}")
 
@@ -116,9 +117,7 @@ class Output:
             raise CommandError(f"SigMF archives are only read: end the name {path} in .sigmf-meta")
         if format_of(path.name) != "sigmf":
             path = path.with_name(f"{path.name}.sigmf-meta")
-        text = metadata_text(
-            self.source.metadata, self.sps, self.source.is_complex, self.symbol_rate
-        )
+        text = metadata_text(self.source.metadata, self.sps, self.is_complex, self.symbol_rate)
         with (
             replacing(path.with_suffix(".sigmf-meta"), self.source.files) as metadata,
             binary_file(str(path.with_suffix(".sigmf-data")), self.source.files) as file,

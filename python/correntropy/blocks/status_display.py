@@ -28,9 +28,13 @@ _FIGURES = {
     "quiet_mse": ("Quiet MSE (dB)", "quiet MSE {:.1f} dB"),
     "tap_error": ("Tap error (dB)", "tap error {:.1f} dB"),
     "kernel_width": ("Kernel width", "width {:.3g}"),
+    "snr": ("Es/N0 (dB)", "Es/N0 {:.1f} dB"),
+    "carrier_frequency": ("Carrier frequency", "carrier {:+.6g}"),
+    "clock_error": ("Clock error", "clock {:+.2e}"),
     "frequency_offset": ("Cycles a symbol", "offset {:+.2g}"),
     "impulse_rate": ("Impulse rate", "impulses {:.1%}"),
 }
+_RESPONSES = {"taps": "Tap", "channel": "Half symbols"}
 _COLOURS = ("#1f4fd8", "#d62728", "#1a8f3a", "#000000", "#c020c0", "#e08000")
 _REDRAW_MS = 100
 
@@ -50,7 +54,8 @@ class _Input:
     def __call__(self, message: Any) -> None:
         try:
             status = dict(pmt.to_python(message))
-            status["taps"] = np.asarray(status.get("taps", ()), complex).ravel()
+            for key in _RESPONSES:
+                status[key] = np.asarray(status.get(key, ()), complex).ravel()
         except Exception as error:  # Any exception that left here would hang the flowgraph.
             gr.logger("status_display").warn(f"ignored a message that is no status: {error}")
             return
@@ -64,8 +69,8 @@ class status_display(StaysAlive, gr.basic_block):
     """Plots the taps, or one figure over time, from the `status` ports of other blocks.
 
     There is an input for each of `labels`: `status` if there is one, else `status0`, `status1` and
-    so on. `figure` is "taps", a key of the messages such as "mer" or "ser", or "tap_error", the
-    distance of the taps from `reference`. The last `history` messages are shown.
+    so on. `figure` is a key of the messages such as "taps", "channel", "mer" or "ser", or
+    "tap_error", the distance of the taps from `reference`. The last `history` messages are shown.
     """
 
     def __init__(
@@ -76,8 +81,8 @@ class status_display(StaysAlive, gr.basic_block):
         reference: ArrayLike = (),
         history: int = 300,
     ) -> None:
-        if figure != "taps" and figure not in _FIGURES:
-            raise ValueError(f"figure must be taps or one of {', '.join(_FIGURES)}: {figure!r}")
+        if figure not in (figures := [*_RESPONSES, *_FIGURES]):
+            raise ValueError(f"figure must be one of {', '.join(figures)}: {figure!r}")
         if isinstance(labels, str) or not 1 <= len(labels) <= len(_COLOURS):
             raise ValueError(f"labels must be a list of 1 to {len(_COLOURS)} names")
         if QtWidgets.QApplication.instance() is None:
@@ -110,15 +115,14 @@ class status_display(StaysAlive, gr.basic_block):
         if self._figure == "ser":
             self._plot.setLogMode(y=True)
             self._plot.setYRange(-5, 0)
-        names = (
-            ("Tap", "") if self._figure == "taps" else ("Output item", _FIGURES[self._figure][0])
-        )
+        across = _RESPONSES.get(self._figure)
+        names = (across, "") if across else ("Output item", _FIGURES[self._figure][0])
         for side, name in zip(("bottom", "left"), names, strict=True):
             axis = self._plot.getAxis(side)
             axis.setTextPen("k")
             axis.setLabel(name)
             axis.enableAutoSIPrefix(False)
-        style = {"symbolSize": 6, "symbolPen": None} if self._figure == "taps" else {}
+        style = {"symbolSize": 6, "symbolPen": None} if across else {}
         self._curves = [
             self._plot.plot(pen=colour, **style, **({"symbolBrush": colour} if style else {}))
             for colour in _COLOURS[: len(self._inputs)]
@@ -145,8 +149,8 @@ class status_display(StaysAlive, gr.basic_block):
             messages = list(source.messages.copy())
             if not messages:
                 continue
-            if self._figure == "taps":
-                self._curves[index].setData(_heights(messages[-1]["taps"]))
+            if self._figure in _RESPONSES:
+                self._curves[index].setData(_heights(messages[-1][self._figure]))
             else:
                 self._curves[index].setData(*self._trace(messages), connect="finite")
             label = f'<b style="color:{_COLOURS[index]}">{html.escape(self._labels[index])}</b>'

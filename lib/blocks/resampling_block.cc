@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "blocks/resampling_block.h"
+
+#include "blocks/stream_ends.h"
+
+namespace gr::correntropy {
+
+resampling_block::resampling_block(double sps, const std::string& length_tag)
+    : d_sps(sps), d_length_key(length_tag.empty() ? pmt::PMT_NIL : pmt::intern(length_tag)) {
+    // The rate stays 1, since a small one would have the scheduler size the input's buffer by it.
+    set_tag_propagation_policy(TPP_DONT);
+}
+
+bool resampling_block::start() {
+    // A flowgraph that was only paused goes on with the same stream.
+    if (std::exchange(d_ended, false)) {
+        d_begun = false;
+    }
+    return block::start();
+}
+
+std::int64_t resampling_block::sendable() const {
+    return d_packet_left > 0 ? 0 : std::int64_t(d_made.values.size()) - d_sent;
+}
+
+void resampling_block::forecast(int /*room*/, gr_vector_int& needed) {
+    needed[0] = sendable() > 0 || input_ends_after(*this, 0) ? 0 : 1;
+}
+
+int resampling_block::general_work(int room, gr_vector_int& available,
+                                   gr_vector_const_void_star& inputs,
+                                   gr_vector_void_star& outputs) {
+    const bool last = input_ends_after(*this, available[0]);
+    const std::int64_t size = input_signature()->sizeof_stream_item(0);
+    std::int64_t taken = 0;
+    int written = send(room, outputs);
+    while (written == 0 && taken < available[0]) {
+        const std::uint64_t offset = nitems_read(0) + taken;
+        if (!d_begun || (d_in_packets && d_packet_left == 0)) {
+            begin_packet(offset);
+        }
+        const std::int64_t count =
+            std::min({available[0] - taken, d_in_packets ? d_packet_left : INT64_MAX,
+                      std::int64_t(longest_read * d_sps) + 1});
+        read(static_cast<const std::byte*>(inputs[0]) + taken * size, count, offset);
+        taken += count;
+        if (d_in_packets && (d_packet_left -= count) == 0) {
+            end_packet();
+        }
+        written = send(room, outputs);
+    }
+    if (last && written == 0 && !std::exchange(d_ended, true)) {
+        end_packet();
+        written = send(room, outputs);
+    }
+    consume_each(int(taken));
+    return d_ended && written == 0 ? WORK_DONE : written;
+}
+
+void resampling_block::begin_packet(std::uint64_t offset) {
+    std::vector<tag_t> tags;
+    get_tags_in_range(tags, 0, offset, offset + 1, d_length_key);
+    const std::int64_t length = tags.empty() ? 0 : length_in(tags.front().value);
+    d_in_packets = length > 0 && double(length) <= longest_packet * d_sps;
+    d_packet_left = d_in_packets ? length : 0;
+    d_begun = true;
+}
+
+void resampling_block::read(const void* samples, std::int64_t count, std::uint64_t offset) {
+    if (d_marks_lost.exchange(false)) {
+        d_marked.clear();
+    }
+    std::vector<tag_t> tags;
+    get_tags_in_range(tags, 0, offset, offset + count);
+    std::stable_sort(tags.begin(), tags.end(), tag_t::offset_compare);
+    std::vector<std::size_t> marks;
+    for (tag_t& tag : tags) {
+        if (!d_in_packets || !pmt::eq(tag.key, d_length_key)) {
+            marks.push_back(tag.offset - offset);
+            d_marked.push_back(std::move(tag));
+        }
+    }
+    take(samples, count, marks, d_made);
+    place_tags();
+}
+
+void resampling_block::end_packet() {
+    drain(d_made);
+    place_tags();
+    d_marked.clear(); // left only if there was no symbol to put them on
+    d_packet_left = 0;
+    if (d_in_packets && sendable() > 0) {
+        tag_t length;
+        length.key = d_length_key;
+        length.value = pmt::from_long(sendable());
+        length.srcid = alias_pmt();
+        d_tags.emplace(d_sent, std::move(length));
+    }
+}
+
+void resampling_block::place_tags() {
+    using change = dsp::output_items::change;
+    for (const auto& [item, what] : std::exchange(d_made.events, {})) {
+        tag_t tag;
+        if (what != change::mark) {
+            tag.key = d_lock_key;
+            tag.value = pmt::from_bool(what == change::locked);
+            tag.srcid = alias_pmt();
+        } else if (d_marked.empty()) {
+            continue;
+        } else {
+            tag = std::move(d_marked.front());
+            d_marked.pop_front();
+        }
+        d_tags.emplace(item, std::move(tag));
+    }
+}
+
+int resampling_block::send(int room, gr_vector_void_star& outputs) {
+    const auto count = int(std::min<std::int64_t>(sendable(), room));
+    if (count == 0) {
+        return 0;
+    }
+    const gr_complex* const symbols = d_made.values.data() + d_sent;
+    if (output_signature()->sizeof_stream_item(0) == sizeof(float)) {
+        std::transform(symbols, symbols + count, static_cast<float*>(outputs[0]),
+                       dsp::as_sample<float>);
+    } else {
+        std::copy_n(symbols, count, static_cast<gr_complex*>(outputs[0]));
+    }
+    if (outputs.size() > 1) {
+        std::copy_n(d_made.reliability.data() + d_sent, count, static_cast<float*>(outputs[1]));
+    }
+    for (; !d_tags.empty() && d_tags.begin()->first < d_sent + count;
+         d_tags.erase(d_tags.begin())) {
+        auto& [item, tag] = *d_tags.begin();
+        for (unsigned port = 0; port < outputs.size(); ++port) {
+            tag.offset = nitems_written(port) + item - d_sent;
+            add_item_tag(port, tag);
+        }
+    }
+    d_sent += count;
+    if (sendable() == 0) {
+        d_made.clear();
+        d_sent = 0;
+    }
+    return count;
+}
+
+} // namespace gr::correntropy

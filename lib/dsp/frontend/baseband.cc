@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/frontend/baseband.h"
+
+#include <algorithm>
+
+namespace gr::correntropy::dsp {
+
+cfloat* baseband::extend(int count) {
+    d_count += count;
+    d_samples.resize(std::max(d_samples.size(), std::size_t(d_count)));
+    return d_samples.data() + d_count - count;
+}
+
+std::optional<oscillator> baseband::dc_near(double frequency) const {
+    if (!d_narrowed) {
+        return oscillator{0, 0, d_sps * std::round(frequency / d_sps)};
+    }
+    return std::abs(frequency) < half_band ? std::optional(oscillator{}) : std::nullopt;
+}
+
+void baseband::release(double time) {
+    // Moving the rest only once most is dead keeps the cost small.
+    const std::int64_t dead = std::min(index_at(time), end()) - d_first;
+    if (4 * dead < 3 * d_count) {
+        return;
+    }
+    std::copy_n(d_samples.begin() + dead, d_count - dead, d_samples.begin());
+    d_first += dead;
+    d_count -= dead;
+    while (d_mixers.size() > 1 && index_at(d_mixers[1].epoch) <= d_first) {
+        d_mixers.pop_front();
+    }
+}
+
+void baseband::read(std::int64_t first, int count, const tuning& tuned, cfloat* out) const {
+    const std::int64_t low = std::clamp(d_first, first, first + count);
+    const std::int64_t high = std::clamp(end(), low, first + count);
+    std::fill(out, out + (low - first), 0);
+    std::fill(out + (high - first), out + count, 0);
+    std::int64_t stop = high;
+    for (auto mixer = d_mixers.rbegin(); mixer != d_mixers.rend() && stop > low; ++mixer) {
+        const std::int64_t from = std::max(index_at(mixer->epoch), low);
+        if (from >= stop) {
+            continue;
+        }
+        const double time = double(from) / d_sps;
+        const oscillator carrier = tuned.carrier.at(time);
+        const auto shifted = [&](const oscillator& wave) {
+            return (wave.at(time) - carrier).sampled(time, 1 / d_sps);
+        };
+        const int part = int(stop - from);
+        cfloat* const to = out + (from - first);
+        stream_ops::mix(d_samples.data() + (from - d_first), part, shifted(*mixer), to);
+        if (tuned.dc != cfloat{} && dc_near(mixer->frequency)) {
+            stream_ops::add_tone(-tuned.dc, shifted({}), part, to);
+        }
+        for (const tone& unwanted : tuned.tones) {
+            stream_ops::add_tone(-unwanted.amplitude, shifted(unwanted.wave), part, to);
+        }
+        stop = from;
+    }
+}
+
+} // namespace gr::correntropy::dsp

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/frontend/excerpt.h"
+
+#include <cstdint>
+#include <deque>
+
+namespace gr::correntropy::dsp {
+
+/// The tuner's recent output. It remembers how the tuner was set, so any part can be read again
+/// with any tuning, as if the tuner had not been there.
+class baseband {
+public:
+    /// Frequencies this far from the tuner's centre come through it unharmed.
+    static constexpr double half_band = 1.6;
+
+    /// `sps` samples a nominal symbol. `narrowed` if the tuner filters.
+    baseband(double sps, bool narrowed) : d_sps(sps), d_narrowed(narrowed) {}
+
+    double sps() const { return d_sps; }
+    /// The time of the next sample.
+    double head() const { return double(end()) / d_sps; }
+    /// The times that are held.
+    interval held() const { return {double(d_first) / d_sps, head()}; }
+    /// The input's DC, or its alias nearest to `frequency`. None if the tuner stops it there.
+    std::optional<oscillator> dc_near(double frequency) const;
+
+    /// Room for the next samples.
+    cfloat* extend(int count);
+    /// From its epoch on, the samples were mixed down by `mixer`.
+    void retuned(const oscillator& mixer) { d_mixers.push_back(mixer); }
+    /// Nothing before `time` will be read again.
+    void release(double time);
+
+    /// Samples from index `first` on, without the tones and with the carrier at a standstill.
+    /// Those that are not held are 0.
+    void read(std::int64_t first, int count, const tuning& tuned, cfloat* out) const;
+
+private:
+    std::int64_t end() const { return d_first + d_count; }
+    std::int64_t index_at(double time) const { return std::llround(time * d_sps); }
+
+    double d_sps;
+    bool d_narrowed;
+    signal d_samples;
+    std::int64_t d_first = 0;
+    std::int64_t d_count = 0;
+    std::deque<oscillator> d_mixers{oscillator{}};
+};
+
+} // namespace gr::correntropy::dsp

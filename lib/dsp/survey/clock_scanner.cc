@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/survey/clock_scanner.h"
+
+#include "dsp/frontend/fourier.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace gr::correntropy::dsp {
+namespace {
+
+constexpr int sps = 4;
+// A wider edge than this adds little, and would hide a signal whose roll-off was overstated.
+constexpr double widest_edge = 0.4;
+// Band edges that are wider than this are taken for those of an unshaped pulse.
+constexpr double widest_shaped = 0.7;
+// Trial carriers go this far, so that a neighbour shows as a peak of its own.
+constexpr double widest_trial = 0.75;
+// Each bin is divided by the level this many bins each side, so strong tones count for little.
+constexpr int whitening_reach = 3;
+// Hann windows that overlap by half give about twice as many products as are independent.
+constexpr double redundancy = 2.1;
+constexpr int fewest_segments = 3;
+
+} // namespace
+
+clock_scanner::clock_scanner(resampler& wide, const signal_format& format)
+    : d_wide(wide), d_has_carrier(format.has_carrier), d_hop(format.rolloff < 0.12 ? 64 : 32),
+      d_half_width(int(std::min(format.rolloff, widest_edge) * d_hop) + 1),
+      d_carrier_step(std::max(d_half_width / 2, 1)),
+      d_carriers(d_has_carrier ? 2 * int(widest_trial * 2 * d_hop / d_carrier_step) + 1 : 1),
+      d_bins(bin_of(d_carriers - 1) + d_half_width + 1), d_window(hann(2 * d_hop * sps)),
+      d_samples(d_window.size()) {
+    for (int k = -d_half_width; k <= d_half_width; ++k) {
+        d_edge.push_back(float(std::cos(M_PI_2 * k / (d_half_width + 1))));
+    }
+}
+
+void clock_scanner::restart(double time, double centre) {
+    d_start = time;
+    d_centre = centre;
+    d_segments.clear();
+}
+
+void clock_scanner::release(double time) {
+    for (; d_segments.size() > 1 && d_start + d_hop < time; d_start += d_hop) {
+        d_segments.pop_front();
+    }
+}
+
+void clock_scanner::scan_segment() {
+    const int size = int(d_samples.size());
+    const int kept = d_segments.empty() ? 0 : size / 2;
+    std::copy_n(d_samples.end() - kept, kept, d_samples.begin());
+    const double start = middle_of(int(d_segments.size())) - d_hop + double(kept) / sps;
+    d_wide.sample({{0, 0, d_centre}, {}, {}}, start, 1.0 / sps, size - kept, &d_samples[kept]);
+
+    excerpt windowed{d_samples};
+    windowed.normalise();
+    for (int k = 0; k < size; ++k) {
+        windowed.samples[k] *= d_window[k].real();
+    }
+    const signal spectrum = dft(windowed.samples, size);
+    const std::vector<float> levels = smoothed(powers(spectrum), whitening_reach);
+
+    segment& made =
+        d_segments.emplace_back(segment{signal(d_bins), std::vector<float>(d_bins),
+                                        signal(d_carriers), std::vector<float>(d_carriers)});
+    for (int k = 0; k < d_bins; ++k) {
+        const int upper = k - d_bins / 2 + d_hop;
+        const int lower = upper - 2 * d_hop;
+        // The floor keeps rounding errors in an empty band from counting.
+        made.levels[k] = std::sqrt((bin(levels, upper) + 1e-6F) * (bin(levels, lower) + 1e-6F));
+        made.products[k] = bin(spectrum, upper) * std::conj(bin(spectrum, lower)) / made.levels[k];
+    }
+    for (int carrier = 0; carrier < d_carriers; ++carrier) {
+        const cfloat* products = &made.products[bin_of(carrier) - d_half_width];
+        for (const float weight : d_edge) {
+            made.sums[carrier] += weight * *products;
+            made.variances[carrier] += power(weight * *products++);
+        }
+    }
+}
+
+std::pair<int, int> clock_scanner::segments_in(interval window) const {
+    const auto index = [this](double time) { return int(std::lround((time - d_start) / d_hop)); };
+    return {std::max(index(window.start), 0), index(window.end) - 1};
+}
+
+excerpt clock_scanner::sums_of(int carrier, interval window) const {
+    const auto [first, last] = segments_in(window);
+    excerpt sums{signal(last - first), middle_of(first), double(d_hop)};
+    for (int k = first; k < last; ++k) {
+        sums.samples[k - first] = d_segments[k].sums[carrier];
+    }
+    return sums;
+}
+
+auto clock_scanner::best_clock(int carrier, interval window) const -> trial {
+    const auto [first, last] = segments_in(window);
+    double variance = 1e-3;
+    for (int k = first; k < last; ++k) {
+        variance += redundancy * d_segments[k].variances[carrier];
+    }
+    const int size = power_of_two(2 * (last - first));
+    const std::vector<float> heights = powers(dft(sums_of(carrier, window).samples, size));
+    const int reach = int(std::ceil(signal_format::widest_clock_error * d_hop * size));
+    int top = 0;
+    for (int k = -reach; k <= reach; ++k) {
+        top = bin(heights, k) > bin(heights, top) ? k : top;
+    }
+    const auto height = [&](int k) { return std::sqrt(bin(heights, top + k)); };
+    return {bin(heights, top) / variance,
+            (top + peak_offset(height(-1), height(0), height(1))) / (size * d_hop)};
+}
+
+/// The middle of the bins whose products turn with the clock. Only their size counts, since echoes
+/// give each its own phase.
+double clock_scanner::centre_of_band(int carrier, interval window, double clock_error) const {
+    const auto [first, last] = segments_in(window);
+    signal coherent(power_of_two(d_bins + 2 * d_half_width));
+    signal strong(coherent.size());
+    for (int k = first; k < last; ++k) {
+        const cfloat turn = phasor(-clock_error * d_hop * (k - first));
+        for (int b = 0; b < d_bins; ++b) {
+            coherent[b] += turn * d_segments[k].products[b];
+            strong[b] += turn * d_segments[k].products[b] * d_segments[k].levels[b];
+        }
+    }
+    // Echoes tilt the power, but leave the edges of the coherence where they are. An unshaped pulse
+    // has no such edges.
+    hump found = hump_near(coherent, bin_of(carrier), d_half_width);
+    if (found.width > widest_shaped * 2 * d_hop) {
+        found = hump_near(strong, bin_of(carrier), d_hop);
+    }
+    return (found.middle - (d_bins - 1) / 2.0) / (2 * d_hop);
+}
+
+/// The highest hump whose top is within `reach` of bin `near`.
+auto clock_scanner::hump_near(const signal& totals, int near, int reach) const -> hump {
+    const std::vector<float> heights =
+        smoothed(powers(smoothed(totals, d_half_width / 8)), d_half_width / 4);
+    const int top = int(std::max_element(heights.begin() + std::max(near - reach, 0),
+                                         heights.begin() + std::min(near + reach + 1, d_bins)) -
+                        heights.begin());
+    // Below this, a bin is as likely to be noise or another signal.
+    const float foot = heights[top] / 5;
+    double moment = top * double(heights[top] - foot);
+    double mass = heights[top] - foot + 1e-30;
+    int width = 1;
+    for (const int way : {-1, 1}) {
+        for (int b = top + way, gap = 0; b >= 0 && b < d_bins && gap <= d_half_width; b += way) {
+            const double above = std::max(heights[b] - foot, 0.0F);
+            gap = above > 0 ? 0 : gap + 1;
+            width += int(above > 0);
+            moment += b * above;
+            mass += above;
+        }
+    }
+    return {moment / mass, width};
+}
+
+std::optional<sighting> clock_scanner::look(interval window) {
+    const auto [first, last] = segments_in(window);
+    if (last - first < fewest_segments) {
+        return std::nullopt;
+    }
+    while (int(d_segments.size()) < last) {
+        scan_segment();
+    }
+    std::vector<trial> trials;
+    for (int carrier = 0; carrier < d_carriers; ++carrier) {
+        trials.push_back(best_clock(carrier, window));
+    }
+    const double places =
+        d_carriers * (4 * signal_format::widest_clock_error * window.length() + 1);
+    const double needed = std::log(places / false_alarms);
+
+    std::optional<sighting> best;
+    for (int carrier = 0; carrier < d_carriers; ++carrier) {
+        trial found = trials[carrier];
+        const auto beaten_by = [&](int other) {
+            return trials[std::clamp(other, 0, d_carriers - 1)].strength > found.strength;
+        };
+        if (found.strength < (best ? best->strength : needed) || beaten_by(carrier - 1) ||
+            beaten_by(carrier + 1)) {
+            continue;
+        }
+        excerpt line = sums_of(carrier, window).mixed_down({window.middle(), 0, found.clock_error});
+        const cfloat sum = std::accumulate(line.samples.begin(), line.samples.end(), cfloat());
+        interval when = extent_of(line.mixed_down({0, cycles_of(sum)}), window, found.strength);
+        const auto [from, to] = segments_in(when);
+        if (to - from >= fewest_segments) {
+            const trial within = best_clock(carrier, when);
+            found = within.strength > found.strength ? within : found;
+        } else {
+            continue; // too short for a burst: an impulse
+        }
+        const double offset = d_has_carrier ? centre_of_band(carrier, when, found.clock_error) : 0;
+        if (std::abs(offset) < signal_format::widest_offset + offset_margin) {
+            best = {when,
+                    {when.middle(), 0, d_centre + offset},
+                    {when.middle(), 0, 1 + found.clock_error},
+                    found.strength};
+        }
+    }
+    return best;
+}
+
+} // namespace gr::correntropy::dsp

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/frontend/resampler.h"
+#include "dsp/frontend/signal_format.h"
+#include "dsp/survey/scanner.h"
+
+namespace gr::correntropy::dsp {
+
+/// Finds PSK, QAM and PAM by their spectral correlation.
+///
+/// In short spectra, X(f + 1/2) conj(X(f - 1/2)) turns at the clock's error, for each f within half
+/// the roll-off of the carrier. The carrier that it gives is good to a few hundredths.
+class clock_scanner final : public scanner {
+public:
+    clock_scanner(resampler& wide, const signal_format& format);
+
+    void restart(double time, double centre) override;
+    void release(double time) override;
+    std::optional<sighting> look(interval window) override;
+
+private:
+    /// One short spectrum's products, by bin and summed round each trial carrier.
+    struct segment {
+        signal products;
+        std::vector<float> levels; // by which they were divided
+        signal sums;
+        std::vector<float> variances;
+    };
+
+    /// The best clock for one trial carrier.
+    struct trial {
+        double strength = 0;
+        double clock_error = 0;
+    };
+
+    /// In bins.
+    struct hump {
+        double middle;
+        int width;
+    };
+
+    double middle_of(int index) const { return d_start + (index + 1) * d_hop; }
+    int bin_of(int carrier) const { return d_half_width + carrier * d_carrier_step; }
+    void scan_segment();
+    excerpt sums_of(int carrier, interval window) const;
+    trial best_clock(int carrier, interval window) const;
+    double centre_of_band(int carrier, interval window, double clock_error) const;
+    hump hump_near(const signal& totals, int near, int reach) const;
+    std::pair<int, int> segments_in(interval window) const;
+
+    resampler& d_wide;
+    bool d_has_carrier;
+    int d_hop;          // symbols; a segment is twice as long
+    int d_half_width;   // of the band edge, in bins
+    int d_carrier_step; // bins
+    int d_carriers;
+    int d_bins;
+    signal d_window;
+    std::vector<float> d_edge; // the weight of each bin round a trial carrier
+
+    double d_start = 0;
+    double d_centre = 0;
+    std::deque<segment> d_segments;
+    signal d_samples; // of the last segment
+};
+
+} // namespace gr::correntropy::dsp

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/sync/channel_fit.h"
+
+#include "dsp/frontend/fourier.h"
+
+#include <algorithm>
+
+namespace gr::correntropy::dsp {
+namespace {
+
+// The carrier's phase is fitted afresh for each run of this many samples.
+constexpr int phase_run = 64;
+// Each round of a first fit gains the ratio of taps to samples, until it gains less than this.
+constexpr float stalled = 0.99F;
+constexpr int most_rounds = 10;
+constexpr int longest_memory = 8; // fits
+// Residuals over this many times their mean power are impulses.
+constexpr float outlier = 8;
+// At -3 dB the right decisions still explain a third of the power.
+constexpr float least_explained = 0.2F;
+
+} // namespace
+
+channel_fit::channel_fit(int reach, int symbols)
+    : d_reach(reach), d_length(4 * reach + 1), d_taps(d_length), d_step(d_length),
+      d_sent(2 * symbols), d_model(d_sent.size()), d_residual(d_sent.size()), d_work(d_sent.size()),
+      d_zeroed(d_sent.size()) {}
+
+void channel_fit::predict(const buffer<cfloat>& taps, buffer<cfloat>& out) const {
+    out.clear();
+    d_ops.filter(d_sent.all(), taps.all(), d_length, out.all(), d_count);
+}
+
+/// Turns each run of `y` to face the model, and scales all of them alike.
+void channel_fit::align(const cfloat* y) {
+    predict(d_taps, d_model);
+    double match = 1e-30;
+    for (int first = 0; first < d_count; first += phase_run) {
+        const int last = std::min(first + phase_run, d_count);
+        cfloat sum = 0;
+        for (int n = first; n < last; ++n) {
+            sum += d_model[n] * std::conj(y[n] * d_back[n]);
+        }
+        const float size = std::abs(sum);
+        match += size;
+        for (int n = first; n < last && size > 0; ++n) {
+            d_back[n] *= sum / size;
+        }
+    }
+    const auto gain = float(d_ops.dot(d_model.all(), d_model.all(), d_count).real() / match);
+    for (int n = 0; n < d_count; ++n) {
+        d_back[n] *= gain;
+        d_residual.set(n, y[n] * d_back[n] - d_model[n]);
+    }
+}
+
+void channel_fit::find_residual() {
+    const float limit =
+        outlier * d_ops.dot(d_residual.all(), d_residual.all(), d_count).real() / float(d_count);
+    d_ops.normalise(d_residual.all(), d_count, 0, 1, limit, d_residual.all(), d_zeroed.all());
+}
+
+/// One step of steepest descent, with its best length times `share`.
+void channel_fit::improve_taps(float share) {
+    d_step.clear();
+    d_ops.gradient(d_sent.all(), d_residual.all(), d_count, d_step.all(), d_length);
+    predict(d_step, d_work);
+    const float slope = d_ops.dot(d_step.all(), d_step.all(), d_length).real();
+    const float bend = d_ops.dot(d_work.all(), d_work.all(), d_count).real() + 1e-30F;
+    d_ops.combine(1, d_taps.all(), share * slope / bend, d_step.all(), d_taps.all(), d_length);
+}
+
+/// Taking it out of the residual keeps the taps from following the clock.
+void channel_fit::take_out_lateness(reading& found) {
+    // The five-point derivative, by the symbol, less the part that a change of phase explains.
+    d_work.clear();
+    const view<cfloat> p = d_model.all();
+    const span<cfloat> slope = d_work.all() + 2;
+    const int count = d_count - 4;
+    d_ops.combine(4.0F / 3, p + 3, -4.0F / 3, p + 1, slope, count);
+    d_ops.combine(1, slope, -1.0F / 6, p + 4, slope, count);
+    d_ops.combine(1, slope, 1.0F / 6, p, slope, count);
+    const cfloat along = d_ops.dot(slope, p + 2, count) / d_ops.dot(p + 2, p + 2, count);
+    d_ops.combine(1, slope, -along, p + 2, slope, count);
+
+    const span<cfloat> residual = d_residual.all() + 2;
+    const float energy = d_ops.dot(slope, slope, count).real() + 1e-20F;
+    found.lateness = d_ops.dot(residual, slope, count).real() / energy;
+    d_ops.combine(1, residual, -float(found.lateness), slope, residual, count);
+    found.lateness_variance = d_ops.dot(residual, residual, count).real() / float(count) / energy;
+}
+
+auto channel_fit::measure(const signal& y, const signal& sent, double frequency)
+    -> std::optional<reading> {
+    d_count = int(y.size()) - 2 * margin();
+    d_ops.split(sent.data(), int(sent.size()), d_sent.all());
+    excerpt scaled{{y.begin() + margin(), y.end() - margin()}};
+    const double rms = scaled.normalise();
+    d_back.assign(d_count, 1);
+    stream_ops::mix(d_back.data(), d_count, {0, -frequency / 2}, d_back.data());
+
+    if (d_fits == 0) {
+        d_taps.clear();
+        for (int n = 0; n < d_count; ++n) {
+            d_residual.set(n, scaled.samples[n] * d_back[n]);
+        }
+        float error = HUGE_VALF;
+        for (int round = 0; round < most_rounds; ++round) {
+            improve_taps(1);
+            align(scaled.samples.data());
+            const float before = std::exchange(error, d_ops.energy(d_residual.all(), d_count));
+            if (error > stalled * before) {
+                break;
+            }
+        }
+    } else {
+        align(scaled.samples.data());
+    }
+    find_residual();
+    const float noise = d_ops.dot(d_residual.all(), d_residual.all(), d_count).real();
+    if (!(d_ops.dot(d_model.all(), d_model.all(), d_count).real() > least_explained * noise)) {
+        forget();
+        return std::nullopt;
+    }
+
+    d_level = float(rms) / std::abs(d_back.front());
+    double turned = 0; // beyond what was given
+    const int runs = (d_count - 1) / phase_run;
+    for (int run = 0; run < runs; ++run) {
+        const cfloat step = d_back[run * phase_run] * std::conj(d_back[(run + 1) * phase_run]);
+        turned += wrapped(cycles_of(step) - frequency * phase_run / 2);
+    }
+    reading found{0, 0, frequency + 2 * turned / (std::max(runs, 1) * phase_run), d_fits == 0};
+    take_out_lateness(found);
+    d_fits = std::min(d_fits + 1, longest_memory);
+    improve_taps(1 / float(d_fits));
+    publish();
+    return found;
+}
+
+signal channel_fit::leftover() const {
+    const float gain = d_level / std::abs(d_back.front());
+    signal rest(d_count);
+    for (int n = 0; n < d_count; ++n) {
+        rest[n] = d_residual[n] * std::conj(d_back[n]) * gain;
+    }
+    return rest;
+}
+
+auto channel_fit::model() -> fitted {
+    predict(d_taps, d_work);
+    fitted found{signal(d_length), signal(d_count), 0, d_level};
+    for (int k = 0; k < d_length; ++k) {
+        found.response[k] = d_taps[d_length - 1 - k];
+    }
+    for (int n = 0; n < d_count; ++n) {
+        found.noise[n] = d_residual[n] + d_model[n] - d_work[n];
+        found.tap_variance += 2 * power(found.noise[n]) / (double(d_count) * (d_count - d_length));
+    }
+    return found;
+}
+
+void channel_fit::publish() {
+    d_response.resize(d_length);
+    for (int k = 0; k < d_length; ++k) {
+        d_response[k] = d_taps[d_length - 1 - k];
+    }
+    const cfloat strongest =
+        *std::max_element(d_response.begin(), d_response.end(),
+                          [](cfloat a, cfloat b) { return power(a) < power(b); });
+    const float energy = d_ops.dot(d_taps.all(), d_taps.all(), d_length).real() / 2;
+    const cfloat scale = std::conj(strongest) / std::sqrt(power(strongest) * energy);
+    for (cfloat& tap : d_response) {
+        tap *= scale;
+    }
+}
+
+double snr_behind(double mer_db, const signal& response) {
+    if (response.empty()) {
+        return mer_db;
+    }
+    // The response holds the pulse twice, so the folded power of the pulse alone is about the sum
+    // of the two aliases' sizes, squared.
+    const int size = power_of_two(4.0 * double(response.size()));
+    const signal spectrum = dft(response, size);
+    std::vector<double> gains(size / 2);
+    double mean = 0;
+    for (int k = 0; k < size / 2; ++k) {
+        gains[k] = power(std::abs(spectrum[k]) + std::abs(spectrum[k + size / 2]));
+        mean += 2 * gains[k] / size;
+    }
+    double snr_db = mer_db;
+    for (int round = 0; round < 20; ++round) {
+        double error = 0;
+        for (const double gain : gains) {
+            error += 2.0 / size / (1 + std::pow(10, snr_db / 10) * gain / mean);
+        }
+        snr_db += mer_db - 10 * std::log10(1 / error - 1);
+    }
+    return snr_db;
+}
+
+} // namespace gr::correntropy::dsp

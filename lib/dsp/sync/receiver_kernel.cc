@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/sync/receiver_kernel.h"
+
+#include "dsp/core/checks.h"
+
+namespace gr::correntropy::dsp {
+namespace {
+
+template <class T>
+void check_frequency(const radio_settings& given, double frequency) {
+    const double nyquist = given.sample_rate / 2;
+    if (!given.format.has_carrier) {
+        if (frequency != 0) {
+            refuse("frequency must be 0 for real baseband, got ", frequency,
+                   "; auto_receiver_fc takes a real signal on a carrier");
+        }
+    } else if (is_complex<T>) {
+        check_range("frequency", frequency, -nyquist, nyquist);
+    } else {
+        // Any nearer to 0 or to the Nyquist frequency, the signal overlaps its mirror image.
+        const bool minimum_shift = given.format.kind == keying::minimum_shift;
+        const double half_band = given.symbol_rate / (minimum_shift ? 4 : 2);
+        check_range("for real samples, the size of frequency", std::abs(frequency), half_band,
+                    nyquist - half_band);
+    }
+}
+
+template <class T>
+radio_settings checked(radio_settings given) {
+    signal_format& format = given.format;
+    check_positive("sample_rate", given.sample_rate);
+    check_positive("symbol_rate", given.symbol_rate);
+    check_range("rolloff", format.rolloff, 0.05, 1.0);
+    if (!format.has_carrier && format.kind != keying::plain) {
+        refuse("constellation must be real for real baseband");
+    }
+    const bool minimum_shift = format.kind == keying::minimum_shift;
+    const double band = minimum_shift ? 1 : 1 + format.rolloff;
+    const double least = (!is_complex<T> && format.has_carrier ? 2 : 1) * band;
+    check_range("sample_rate / symbol_rate", given.sample_rate / given.symbol_rate,
+                least * (1 - 1e-9), receiver_kernel<T>::max_sps);
+    check_frequency<T>(given, given.frequency);
+    if (minimum_shift) {
+        format.rolloff = 0.9; // the nearest to the pulses of MSK and of GMSK
+    }
+    return given;
+}
+
+} // namespace
+
+template <class T>
+receiver_kernel<T>::receiver_kernel(radio_settings settings)
+    : d_settings(checked<T>(std::move(settings))) {
+    reset();
+}
+
+template <class T>
+void receiver_kernel<T>::reset() {
+    d_stream.reset();
+    d_detector = symbol_detector::make(d_settings.format);
+    d_readings = {{}, d_settings.frequency / unit(), 0, {}};
+    d_marks.clear();
+    d_items = 0;
+    d_locked = false;
+    d_first_lock.reset();
+    d_locked_items = d_losses = d_erased = 0;
+    begin_stream();
+}
+
+template <class T>
+void receiver_kernel<T>::begin_stream() {
+    d_erased += d_stream ? d_stream->front.erased_samples() : 0;
+    d_stream.emplace(*this, d_settings.frequency / unit());
+    d_retune = false;
+    set_remove_impulses(d_settings.remove_impulses);
+}
+
+template <class T>
+void receiver_kernel<T>::process(const T* in, std::size_t count, output_items& out) {
+    if (d_retune && count > 0) {
+        flush(out);
+    }
+    const std::size_t first_item = out.values.size();
+    const std::size_t first_event = out.events.size();
+    auto& [front, back, samples] = *d_stream;
+    for (; !d_marks.empty() && d_marks.front() < d_samples + std::int64_t(count);
+         d_marks.pop_front()) {
+        back.mark(double(d_marks.front() - d_samples + samples) / sps());
+    }
+    for (std::size_t done = 0; done < count;) {
+        const int part = int(std::min<std::size_t>(count - done, front.room()));
+        if (front.take(in + done, part)) {
+            back.advance(out);
+            front.set_centre(back.centre());
+        }
+        done += part;
+    }
+    samples += std::int64_t(count);
+    d_samples += std::int64_t(count);
+    count_outputs(out, first_item, first_event);
+}
+
+template <class T>
+void receiver_kernel<T>::flush(output_items& out) {
+    const std::size_t first_item = out.values.size();
+    const std::size_t first_event = out.events.size();
+    if (d_stream->samples > 0) {
+        d_stream->front.finish();
+        d_stream->back.finish(out);
+    }
+    count_outputs(out, first_item, first_event);
+    begin_stream();
+}
+
+template <class T>
+void receiver_kernel<T>::count_outputs(const output_items& out, std::size_t first_item,
+                                       std::size_t first_event) {
+    std::size_t counted = first_item;
+    const auto count_until = [&](std::size_t item) {
+        d_locked_items += d_locked ? item - counted : 0;
+        d_items += std::int64_t(item - counted);
+        counted = item;
+    };
+    for (std::size_t k = first_event; k < out.events.size(); ++k) {
+        const auto [item, what] = out.events[k];
+        if (what != output_items::change::mark) {
+            count_until(item);
+            d_locked = what == output_items::change::locked;
+            d_first_lock = d_locked ? d_first_lock.value_or(d_items) : d_first_lock;
+            d_losses += int(!d_locked);
+        }
+    }
+    count_until(out.values.size());
+}
+
+template <class T>
+void receiver_kernel<T>::mark(std::size_t sample) {
+    d_marks.push_back(d_samples + std::int64_t(sample));
+}
+
+template <class T>
+void receiver_kernel<T>::set_frequency(double frequency) {
+    check_frequency<T>(d_settings, frequency);
+    d_settings.frequency = frequency;
+    d_retune = d_retune || d_stream->samples == 0 || !d_stream->back.follow_to(frequency / unit());
+}
+
+template <class T>
+void receiver_kernel<T>::set_remove_impulses(bool remove) {
+    d_settings.remove_impulses = remove;
+    d_stream->front.set_blanking(remove);
+    d_detector->set_remove_impulses(remove);
+}
+
+template <class T>
+int receiver_kernel<T>::delay() const {
+    const double symbols = d_stream->front.latency() + d_stream->back.delay();
+    return int(std::ceil(symbols)) * d_detector->items_a_symbol();
+}
+
+template <class T>
+int receiver_kernel<T>::longest_delay() const {
+    const double symbols = d_stream->front.latency() +
+                           synchronizer::longest_hold * (1 + signal_format::widest_clock_error);
+    return int(std::ceil(symbols)) * d_detector->items_a_symbol();
+}
+
+template class receiver_kernel<float>;
+template class receiver_kernel<cfloat>;
+
+} // namespace gr::correntropy::dsp

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/survey/survey.h"
+#include "dsp/sync/symbol_detector.h"
+
+namespace gr::correntropy::dsp {
+
+/// The equalizer that suits a surveyed signal if nothing more is known.
+equalizer_plan plan_from_echoes(const signal_format& format, const echo_profile& echoes);
+
+/// What a scratch detector made of the surveyed window.
+struct rehearsal {
+    interval locked; // the longest stretch
+    equalizer_plan plan;
+};
+
+/// Runs a scratch detector over the window. If it locks, its decisions correct the survey's carrier
+/// and tones and give the channel. That gives the equalizer's length and taps, which then hold from
+/// the signal's first symbol.
+///
+/// No blind search could fit the hundreds of taps that a long echo needs. So if the detector can't
+/// lock as things are, it tries again behind the inverse of the echoes that the survey saw.
+std::optional<rehearsal> rehearse(survey& found, resampler& matched, const signal_format& format);
+
+} // namespace gr::correntropy::dsp

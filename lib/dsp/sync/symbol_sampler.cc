@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/sync/symbol_sampler.h"
+
+namespace gr::correntropy::dsp {
+namespace {
+
+// A correction of the timing is spread over this many symbols.
+constexpr double slew_symbols = 512;
+// A correction of the carrier takes this many symbols at least, and adds no more sweep than this
+// and a quarter of the signal's own, so that neither the detector's taps nor its phase are upset.
+constexpr double retuning_symbols = 2048;
+constexpr double gentle_sweep = 1e-6;
+// Variances gained in one symbol. The period walks by 1 ppm in 10,000 symbols, and the sweep by a
+// ten-thousandth of the fastest.
+constexpr double period_wander = 1e-16;
+constexpr double sweep_wander = 1e-20;
+
+trend_tracker clock_trend(const symbol_run& from, double period_doubt) {
+    return {double(from.first), from.start, from.period, period_doubt, period_wander};
+}
+
+trend_tracker carrier_trend(const oscillator& from, double sweep_doubt) {
+    return {from.epoch, from.frequency, from.sweep, sweep_doubt, sweep_wander};
+}
+
+} // namespace
+
+symbol_sampler::symbol_sampler(const baseband& input, resampler& matched,
+                               const signal_format& format, symbol_detector& detector,
+                               double frequency)
+    : d_input(input), d_matched(matched), d_format(format),
+      d_detector(detector), d_tuned{{0, 0, frequency}, {}, {}},
+      d_trends{clock_trend({}, signal_format::widest_clock_error),
+               carrier_trend(d_tuned.carrier, signal_format::fastest_sweep)},
+      d_keying(format, 0), d_probe(std::in_place, matched, 0), d_samples(2 * run_symbols) {}
+
+double symbol_sampler::time_of(std::int64_t symbol) const {
+    const auto holds = [symbol](const symbol_run& run) { return run.first <= symbol; };
+    return std::find_if(d_runs.rbegin(), d_runs.rend() - 1, holds)->time_of(symbol);
+}
+
+std::int64_t symbol_sampler::symbol_at(double time) const {
+    const auto holds = [time](const symbol_run& run) { return run.start - run.period / 2 <= time; };
+    const symbol_run& run = *std::find_if(d_runs.rbegin(), d_runs.rend() - 1, holds);
+    return run.first + std::llround((time - run.start) / run.period);
+}
+
+int symbol_sampler::available(bool ended) const {
+    const symbol_run& next = d_runs.back();
+    const double ahead = (d_input.head() - next.start) / next.period;
+    if (ended) {
+        return int(std::clamp(std::ceil(ahead - 0.5), 0.0, double(run_symbols)));
+    }
+    return ahead > run_symbols + d_matched.reach() + 1 ? run_symbols : 0;
+}
+
+double symbol_sampler::offset() const {
+    return d_keying.frequency() + d_detector.readings().frequency_offset;
+}
+
+void symbol_sampler::steer_carrier(double time) {
+    oscillator& carrier = d_tuned.carrier = d_tuned.carrier.at(time);
+    const double sweep = d_trends.carrier.slope();
+    const double limit = gentle_sweep + std::abs(sweep) / 4;
+    const double error = d_trends.carrier.at(time) - carrier.frequency;
+    carrier.sweep = sweep + std::clamp(error / retuning_symbols, -limit, limit);
+}
+
+void symbol_sampler::feed(int symbols) {
+    const symbol_run run = d_runs.back();
+    cfloat* const y = d_samples.data();
+    if (d_format.has_carrier) {
+        steer_carrier(run.start);
+    }
+    d_matched.sample(d_tuned, run.start, run.period / 2, 2 * symbols, y);
+    d_probe->record(run, y, symbols, d_tuned.carrier);
+    const double idle = std::clamp(d_signal_start - run.start, 0.0, double(symbols));
+    d_keying.apply(y, run.first, symbols, int(idle));
+    d_detector.feed(y, symbols);
+    d_probe->update(d_detector, offset(), d_trends, d_tuned);
+
+    const std::int64_t next = run.first + symbols;
+    const double start = run.time_of(next);
+    const double period = (d_trends.clock.at(double(next) + slew_symbols) - start) / slew_symbols;
+    const double limit = 2 * signal_format::widest_clock_error;
+    d_runs.push_back({next, start, std::clamp(period, 1 - limit, 1 + limit)});
+}
+
+bool symbol_sampler::agrees_with(const survey& found) const {
+    // A staggered signal needs its carrier's phase too, which only a restart sets.
+    if (d_format.staggered() || found.tuned.tones.size() != d_tuned.tones.size() ||
+        found.when.start > next_time()) {
+        return false;
+    }
+    return found.same_signal(d_tuned.carrier, {next_time(), 0, 1 / period()});
+}
+
+/// Moves the next symbol to the nearest tick, so the count runs on.
+void symbol_sampler::set_clock(const survey& found, const oscillator& clock) {
+    symbol_run& next = d_runs.back();
+    next.start = clock.tick_near(next.start);
+    next.period = 1 / clock.frequency;
+    // Twice the Cramer-Rao bound for a line of this strength.
+    const double doubt = 2 * std::sqrt(6 / found.strength) / (two_pi * found.when.length());
+    d_trends.clock = clock_trend(next, doubt);
+}
+
+void symbol_sampler::adjust(const survey& found) {
+    set_clock(found, found.clock);
+    d_tuned.dc = found.tuned.dc;
+    d_tuned.tones = found.tuned.tones;
+    d_probe->restart();
+}
+
+void symbol_sampler::restart(const survey& found, const equalizer_plan& plan, std::int64_t symbol,
+                             double nominal_frequency) {
+    const double time = time_of(symbol);
+    while (!d_runs.empty() && d_runs.back().first >= symbol) {
+        d_runs.pop_back();
+    }
+    d_runs.push_back({symbol, time});
+    d_tuned = found.tuned;
+    d_signal_start = found.when.start;
+    oscillator clock = found.clock;
+    d_keying = {d_format, found.line_snr()};
+    if (d_format.staggered()) {
+        // Half a symbol and a quarter turn away is the same signal. The nearer keeps the pairing.
+        if (std::abs(wrapped(clock.phase_at(time))) > 0.25) {
+            clock.phase += 0.5;
+            d_tuned.carrier.phase += 0.25;
+        }
+    } else if (d_format.has_carrier) {
+        // A signal at the nominal frequency keeps the input's rotation.
+        d_tuned.carrier = d_tuned.carrier.at(found.when.middle());
+        d_tuned.carrier.phase = wrapped(nominal_frequency * found.when.middle());
+    }
+    set_clock(found, clock);
+    // A line that holds over the window bends by less than a cycle in it.
+    d_trends.carrier =
+        carrier_trend(d_tuned.carrier, found.exact_carrier ? 1 / power(found.when.length())
+                                                           : signal_format::fastest_sweep);
+    d_probe.emplace(d_matched, plan.channel_reach);
+    d_detector.restart(symbol, plan);
+}
+
+void symbol_sampler::rest_at(double frequency) {
+    d_tuned.carrier = {next_time(), d_tuned.carrier.phase_at(next_time()), frequency};
+    d_trends.carrier = carrier_trend(d_tuned.carrier, signal_format::fastest_sweep);
+    if (!d_tuned.tones.empty()) {
+        d_tuned.tones.clear();
+        d_probe->restart();
+    }
+}
+
+void symbol_sampler::release(std::int64_t symbol) {
+    while (d_runs.size() > 1 && d_runs[1].first <= symbol) {
+        d_runs.pop_front();
+    }
+    d_detector.release(std::min(symbol, d_probe->first_needed().value_or(symbol)));
+}
+
+} // namespace gr::correntropy::dsp

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/sync/synchronizer.h"
+
+namespace gr::correntropy::dsp {
+namespace {
+
+// A lost signal is expected where it was heading for this many symbols.
+constexpr double holdover = 2 * synchronizer::longest_hold;
+// The tuner's band leaves this much room round the carriers that are searched.
+constexpr double centre_slack = 0.05;
+// Samples before the first unsettled symbol that filters and the search for tones may read.
+constexpr double history = 64;
+// The engine needs this many symbols to lock.
+constexpr double shortest_burst = 128;
+
+/// Echoes and tones show within 2,048 symbols. Dense constellations need a better clock.
+double survey_length(float spacing) { return spacing < 0.4F ? 4096 : 2048; }
+
+} // namespace
+
+synchronizer::synchronizer(baseband& input, const signal_format& format, symbol_detector& detector,
+                           double frequency, link_readings& readings, bool was_locked)
+    : d_input(input), d_format(format), d_detector(detector), d_readings(readings),
+      d_wide(resampler::wide(input)), d_matched(resampler::matched(input, format.rolloff)),
+      d_search(d_wide, format, survey_length(detector.spacing())),
+      d_surveyor(input, d_wide, d_matched, format, detector.symmetry(), detector.spacing()),
+      d_sampler(input, d_matched, format, detector, frequency), d_frequency(frequency),
+      d_centre(frequency), d_locked(was_locked) {
+    detector.begin_stream();
+    d_search.restart(0, frequency);
+}
+
+void synchronizer::advance(output_items& out) {
+    while (step(false)) {
+    }
+    deliver(out, false);
+}
+
+void synchronizer::finish(output_items& out) {
+    while (step(true)) {
+    }
+    d_settled = d_detector.outputs().end();
+    deliver(out, true);
+}
+
+/// False when there is nothing more to do with this input.
+bool synchronizer::step(bool ended) {
+    if (d_state == state::searching) {
+        if (const auto seen = d_search.next(d_input.head() - (ended ? 0 : d_wide.reach()), ended)) {
+            adopt(*seen);
+            return true;
+        }
+        if (!ended && d_input.head() - d_sampler.time_of(d_settled) < longest_hold) {
+            return false;
+        }
+    }
+    if (const int symbols = d_sampler.available(ended); symbols > 0 && !d_drained) {
+        d_sampler.feed(symbols);
+    } else if (ended && !std::exchange(d_drained, true)) {
+        d_detector.drain();
+    } else {
+        return false;
+    }
+    judge_outputs();
+    return true;
+}
+
+survey synchronizer::surveyed(const sighting& seen) {
+    const interval readable{d_sampler.time_of(d_settled),
+                            std::min(d_search.position() + history, d_input.head())};
+    return d_surveyor.measure(seen, readable, d_sampler.tuned().dc);
+}
+
+/// Close bursts are sighted as one. If what locks is not the first of them, this goes back to that.
+void synchronizer::prefer_earliest(survey& found, rehearsal& run) {
+    while (run.locked.start - found.when.start > shortest_burst) {
+        const auto seen = d_search.look_back({found.when.start, run.locked.start});
+        if (!seen) {
+            return;
+        }
+        survey earlier = surveyed(*seen);
+        const auto earlier_run = rehearse(earlier, d_matched, d_format);
+        if (!earlier_run || earlier.same_signal(found.tuned.carrier, found.clock)) {
+            return;
+        }
+        found = earlier;
+        run = *earlier_run;
+    }
+}
+
+void synchronizer::adopt(const sighting& seen) {
+    survey found = surveyed(seen);
+    std::optional<rehearsal> run = rehearse(found, d_matched, d_format);
+    if (run) {
+        prefer_earliest(found, *run);
+    } else if (d_search.wait_for_more()) {
+        return;
+    }
+    // A signal that is back after a gap goes on as it was, and so keeps its rotation.
+    if (!d_drained && d_detector.fed() > d_settled && d_sampler.agrees_with(found) &&
+        (!run || run->plan.resembles(d_plan))) {
+        d_sampler.adjust(found);
+    } else {
+        d_plan = run ? run->plan : plan_from_echoes(d_format, found.echoes);
+        d_sampler.restart(found, d_plan, d_settled, d_frequency);
+    }
+    d_drained = false;
+    d_state = state::following;
+    d_last_heard = found.when.end;
+    d_surveyed_end = std::max(found.when.end, d_sampler.time_of(d_settled) + history);
+}
+
+/// Settles the new outputs that can be, and changes state if their lock has.
+void synchronizer::judge_outputs() {
+    const symbol_queue& outputs = d_detector.outputs();
+    const auto locked_at = [&outputs](std::int64_t symbol) {
+        return outputs.locked[outputs.index_of(symbol)] != 0;
+    };
+    const std::int64_t patience =
+        d_state == state::following ? d_sampler.symbol_at(d_surveyed_end) : outputs.end();
+    while (d_settled < std::min(patience, outputs.end()) && !locked_at(d_settled)) {
+        ++d_settled;
+    }
+    if (d_settled < outputs.end() && locked_at(d_settled)) {
+        d_settled = outputs.first_unlocked(d_settled);
+        d_state = state::following;
+        note_lock();
+    }
+    const double time = d_sampler.time_of(d_settled);
+    if (d_state == state::following && d_settled < outputs.end()) {
+        d_state = state::searching;
+        d_sampler.hold();
+        d_search.restart(time, d_centre);
+    } else if (d_state == state::searching) {
+        d_search.release(time);
+        if (time > d_last_heard + holdover) {
+            d_centre = d_frequency;
+            d_sampler.rest_at(d_frequency);
+        }
+    }
+    if (d_state == state::searching && std::abs(d_search.centre() - d_centre) > centre_slack) {
+        d_search.restart(time, d_centre);
+    }
+}
+
+void synchronizer::note_lock() {
+    const double time = d_sampler.time_of(d_settled);
+    d_last_heard = time;
+    d_surveyed_end = 0;
+    d_search.succeeded();
+    d_readings.equalizer = d_detector.readings();
+    d_readings.frequency = d_sampler.frequency_at(time);
+    d_readings.clock_error = 1 / d_sampler.period() - 1;
+    if (!d_sampler.response().empty()) {
+        d_readings.response = d_sampler.response();
+    }
+    // The tuner works on the newest samples, so it goes where the carrier is by now.
+    const double carrier = d_sampler.frequency_at(d_input.head());
+    const double beyond = std::abs(carrier - d_frequency) - signal_format::widest_offset;
+    const double wanted = beyond > 0 ? carrier : d_frequency;
+    d_centre = std::abs(wanted - d_centre) > centre_slack ? wanted : d_centre;
+}
+
+bool synchronizer::follow_to(double frequency) {
+    const bool following = d_state == state::following;
+    const double present = following ? d_sampler.frequency_at(d_input.head()) : d_frequency;
+    if (std::abs(frequency - present) > d_format.capture_range()) {
+        return false;
+    }
+    d_frequency = frequency;
+    if (!following) {
+        d_centre = frequency;
+        judge_outputs();
+    }
+    return true;
+}
+
+void synchronizer::deliver(output_items& out, bool ended) {
+    if (d_settled == d_delivered) {
+        return;
+    }
+    const symbol_queue& outputs = d_detector.outputs();
+    const std::size_t first_item = out.values.size();
+    const auto item_of = [&](std::int64_t symbol) {
+        const std::int64_t within = std::clamp(symbol, d_delivered, d_settled - 1) - d_delivered;
+        return first_item + within * d_detector.items_a_symbol();
+    };
+    const auto* const flags = outputs.locked.data() + outputs.index_of(d_delivered);
+    const auto* const end = outputs.locked.data() + outputs.index_of(d_settled);
+    // A new stream has a rotation of its own, so its lock is announced again.
+    d_locked = d_locked && (d_delivered > 0 || *flags == 0);
+    for (const auto* next = flags; (next = std::find(next, end, int(!d_locked))) != end;) {
+        d_locked = !d_locked;
+        out.events.push_back(
+            {item_of(d_delivered + (next - flags) / outputs.width()),
+             d_locked ? output_items::change::locked : output_items::change::unlocked});
+    }
+    // Finer steps than a symbol, for a signal that gives two items in one.
+    const double early = 0.5 - 0.5 / d_detector.items_a_symbol();
+    for (; !d_marks.empty(); d_marks.pop_front()) {
+        const std::int64_t symbol = d_sampler.symbol_at(d_marks.front() - early);
+        if (symbol >= d_settled && !ended) {
+            break;
+        }
+        const bool second_half = early > 0 && d_marks.front() > d_sampler.time_of(symbol) + early;
+        out.events.push_back({item_of(symbol) + int(second_half), output_items::change::mark});
+    }
+    d_detector.deliver(d_delivered, d_settled, out);
+    d_delivered = d_settled;
+    d_input.release(d_sampler.time_of(d_settled) - history);
+    d_sampler.release(d_settled);
+}
+
+} // namespace gr::correntropy::dsp

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/survey/signal_search.h"
+#include "dsp/sync/rehearsal.h"
+#include "dsp/sync/symbol_sampler.h"
+
+namespace gr::correntropy::dsp {
+
+/// The figures of the last symbols that were locked, in nominal symbols.
+struct link_readings {
+    symbol_detector::figures equalizer;
+    double frequency = 0;
+    double clock_error = 0; // positive if the symbols come faster than nominal
+    signal response;
+};
+
+/// Runs one stream from the baseband to symbols: search, survey, sample, detect.
+///
+/// While the detector is locked, its outputs leave at once. From the first that is not, they are
+/// held and the samples are searched. A signal that is found is fed again from there with its own
+/// clock and carrier, so it is right from its start.
+class synchronizer {
+public:
+    /// Unlocked symbols are held for this long at most.
+    static constexpr int longest_hold = signal_search::longest_window;
+
+    /// `was_locked` is the state of the last stream's last output.
+    synchronizer(baseband& input, const signal_format& format, symbol_detector& detector,
+                 double frequency, link_readings& readings, bool was_locked);
+
+    /// Works through the new baseband, and appends what is final to `out`.
+    void advance(output_items& out);
+    /// The same when the stream has ended.
+    void finish(output_items& out);
+
+    /// The next `mark` event is to come on the symbol at this time.
+    void mark(double time) { d_marks.push_back(time); }
+
+    /// Where the tuner should be: at the nominal frequency, unless Doppler has led further out.
+    double centre() const { return d_centre; }
+    /// Moves the nominal frequency, if what is being received or searched is still within reach.
+    bool follow_to(double frequency);
+    /// The most symbols by which locked outputs lag the baseband.
+    double delay() const {
+        return d_detector.delay() + symbol_sampler::run_symbols + d_matched.reach() + 2;
+    }
+
+private:
+    enum class state { searching, following };
+
+    bool step(bool ended);
+    survey surveyed(const sighting& seen);
+    void prefer_earliest(survey& found, rehearsal& run);
+    void adopt(const sighting& seen);
+    void judge_outputs();
+    void note_lock();
+    void deliver(output_items& out, bool ended);
+
+    baseband& d_input;
+    const signal_format& d_format;
+    symbol_detector& d_detector;
+    link_readings& d_readings;
+    resampler d_wide;
+    resampler d_matched;
+    signal_search d_search;
+    surveyor d_surveyor;
+    symbol_sampler d_sampler;
+
+    state d_state = state::searching;
+    double d_frequency;
+    double d_centre;
+    double d_last_heard = 0;
+    double d_surveyed_end = 0; // until here, a signal that has not locked gets its chance
+    equalizer_plan d_plan;
+    bool d_drained = false;
+    std::int64_t d_settled = 0; // outputs before this are final
+    std::int64_t d_delivered = 0;
+    bool d_locked; // the last that was delivered
+    std::deque<double> d_marks;
+};
+
+} // namespace gr::correntropy::dsp
