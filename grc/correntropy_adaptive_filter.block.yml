@@ -13,21 +13,21 @@ parameters:
     option_attributes:
         stream: [complex, float]
     hide: part
+# Written by scripts/update-rules.
 -   id: rule
     label: Rule
     dtype: enum
     default: mccc_vc_kalman
-    options: [mccc_vc_kalman, mccc_vc_nlms, mccc_vc_rls, mccc_vc, mccc, mckrsl, lms, nlms, rls]
-    option_labels: [MCCC-VC Kalman, MCCC-VC NLMS, MCCC-VC RLS, MCCC-VC, MCCC, MCKRSL, LMS, NLMS, RLS]
+    options: [mccc_vc, mccc, mckrsl, mccc_vc_kalman, mccc_vc_nlms, mccc_vc_rls, lms, nlms, rls]
+    option_labels: [MCCC-VC, MCCC, MCKRSL, MCCC-VC Kalman, MCCC-VC NLMS, MCCC-VC RLS, LMS, NLMS, RLS]
     option_attributes:
-        # The arguments of each option's function, in order.
         fields:
-        - tracking
-        - step_size
-        - forgetting
         - step_size kernel_width width_step window centre
         - step_size kernel_width
         - step_size kernel_width risk
+        - tracking
+        - step_size
+        - forgetting
         - step_size
         - step_size
         - forgetting
@@ -35,57 +35,59 @@ parameters:
     label: Step Size
     dtype: raw
     default: 'None'
-    hide: ${ 'none' if 'step_size' in rule.fields.split() else 'all' }
     options: ['None']
     option_labels: [Automatic]
+    hide: ${ 'none' if 'step_size' in rule.fields.split() else 'all' }
 -   id: kernel_width
     label: Kernel Width
     dtype: raw
     default: 'None'
-    hide: ${ 'none' if 'kernel_width' in rule.fields.split() else 'all' }
     options: ['None']
     option_labels: [Automatic]
+    hide: ${ 'none' if 'kernel_width' in rule.fields.split() else 'all' }
 -   id: width_step
     label: Width Step
     dtype: raw
     default: 'None'
-    hide: ${ 'none' if 'width_step' in rule.fields.split() else 'all' }
     options: ['None']
     option_labels: [Automatic]
+    hide: ${ 'none' if 'width_step' in rule.fields.split() else 'all' }
 -   id: window
     label: Window
     dtype: raw
     default: 'None'
-    hide: ${ 'none' if 'window' in rule.fields.split() else 'all' }
     options: ['None']
     option_labels: [Automatic]
+    hide: ${ 'none' if 'window' in rule.fields.split() else 'all' }
+-   id: centre
+    label: Centre
+    dtype: enum
+    default: 'None'
+    options: ['None', '"median"', '"mean"']
+    option_labels: [Automatic, Median, Mean]
+    hide: ${ 'none' if 'centre' in rule.fields.split() else 'all' }
 -   id: risk
     label: Risk
     dtype: raw
     default: 'None'
+    options: ['None']
+    option_labels: [Automatic]
     hide: ${ 'none' if 'risk' in rule.fields.split() else 'all' }
-    options: ['None']
-    option_labels: [Automatic]
--   id: forgetting
-    label: Forgetting
-    dtype: raw
-    default: 'None'
-    hide: ${ 'none' if 'forgetting' in rule.fields.split() else 'all' }
-    options: ['None']
-    option_labels: [Automatic]
 -   id: tracking
     label: Tracking
     dtype: raw
     default: 'None'
-    hide: ${ 'none' if 'tracking' in rule.fields.split() else 'all' }
     options: ['None']
     option_labels: [Automatic]
--   id: centre
-    label: Centre
-    dtype: enum
-    options: ['"median"', '"mean"']
-    option_labels: [Median, Mean]
-    hide: ${ 'none' if 'centre' in rule.fields.split() else 'all' }
+    hide: ${ 'none' if 'tracking' in rule.fields.split() else 'all' }
+-   id: forgetting
+    label: Forgetting
+    dtype: raw
+    default: 'None'
+    options: ['None']
+    option_labels: [Automatic]
+    hide: ${ 'none' if 'forgetting' in rule.fields.split() else 'all' }
+# End of the rules.
 -   id: num_taps
     label: Taps
     dtype: int

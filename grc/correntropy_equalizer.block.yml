@@ -21,24 +21,24 @@ parameters:
         '"32qam"', '"64qam"', '"128qam"', '"256qam"', '"16apsk"', '"32apsk"']
     option_labels: [BPSK, 4-PAM, 8-PAM, 16-PAM, QPSK, 8-PSK, 16-PSK, 16-QAM,
         32-QAM, 64-QAM, 128-QAM, 256-QAM, 16-APSK, 32-APSK]
+# Written by scripts/update-rules.
 -   id: rule
     label: Rule
     dtype: enum
     default: scip
-    options: [scip, cip, cma, mscd, mccc_vc_nlms, mccc_vc_rls, mccc_vc, mccc, mckrsl, lms, nlms, rls]
-    option_labels: [SCIP (blind), CIP (blind), CMA (blind), MSCD (blind), MCCC-VC NLMS, MCCC-VC RLS, MCCC-VC, MCCC, MCKRSL, LMS, NLMS, RLS]
+    options: [scip, cip, cma, mscd, mccc_vc, mccc, mckrsl, mccc_vc_nlms, mccc_vc_rls, lms, nlms, rls]
+    option_labels: [SCIP (blind), CIP (blind), CMA (blind), MSCD (blind), MCCC-VC, MCCC, MCKRSL, MCCC-VC NLMS, MCCC-VC RLS, LMS, NLMS, RLS]
     option_attributes:
-        # The arguments of each option's function, in order.
         fields:
         - step_size kernel_width
         - step_size kernel_width window
         - step_size
         - step_size kernel_width window lags
-        - step_size
-        - forgetting
         - step_size kernel_width width_step window centre
         - step_size kernel_width
         - step_size kernel_width risk
+        - step_size
+        - forgetting
         - step_size
         - step_size
         - forgetting
@@ -46,57 +46,59 @@ parameters:
     label: Step Size
     dtype: raw
     default: 'None'
-    hide: ${ 'none' if 'step_size' in rule.fields.split() else 'all' }
     options: ['None']
     option_labels: [Automatic]
+    hide: ${ 'none' if 'step_size' in rule.fields.split() else 'all' }
 -   id: kernel_width
     label: Kernel Width
     dtype: raw
     default: 'None'
+    options: ['None']
+    option_labels: [Automatic]
     hide: ${ 'none' if 'kernel_width' in rule.fields.split() else 'all' }
-    options: ['None']
-    option_labels: [Automatic]
--   id: width_step
-    label: Width Step
-    dtype: raw
-    default: 'None'
-    hide: ${ 'none' if 'width_step' in rule.fields.split() else 'all' }
-    options: ['None']
-    option_labels: [Automatic]
 -   id: window
     label: Window
     dtype: raw
     default: 'None'
-    hide: ${ 'none' if 'window' in rule.fields.split() else 'all' }
     options: ['None']
     option_labels: [Automatic]
+    hide: ${ 'none' if 'window' in rule.fields.split() else 'all' }
 -   id: lags
     label: Lags
     dtype: raw
     default: 'None'
-    hide: ${ 'none' if 'lags' in rule.fields.split() else 'all' }
     options: ['None']
     option_labels: [Automatic]
+    hide: ${ 'none' if 'lags' in rule.fields.split() else 'all' }
+-   id: width_step
+    label: Width Step
+    dtype: raw
+    default: 'None'
+    options: ['None']
+    option_labels: [Automatic]
+    hide: ${ 'none' if 'width_step' in rule.fields.split() else 'all' }
+-   id: centre
+    label: Centre
+    dtype: enum
+    default: 'None'
+    options: ['None', '"median"', '"mean"']
+    option_labels: [Automatic, Median, Mean]
+    hide: ${ 'none' if 'centre' in rule.fields.split() else 'all' }
 -   id: risk
     label: Risk
     dtype: raw
     default: 'None'
-    hide: ${ 'none' if 'risk' in rule.fields.split() else 'all' }
     options: ['None']
     option_labels: [Automatic]
+    hide: ${ 'none' if 'risk' in rule.fields.split() else 'all' }
 -   id: forgetting
     label: Forgetting
     dtype: raw
     default: 'None'
-    hide: ${ 'none' if 'forgetting' in rule.fields.split() else 'all' }
     options: ['None']
     option_labels: [Automatic]
--   id: centre
-    label: Centre
-    dtype: enum
-    options: ['"median"', '"mean"']
-    option_labels: [Median, Mean]
-    hide: ${ 'none' if 'centre' in rule.fields.split() else 'all' }
+    hide: ${ 'none' if 'forgetting' in rule.fields.split() else 'all' }
+# End of the rules.
 -   id: num_taps
     label: Taps
     dtype: int

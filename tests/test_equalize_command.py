@@ -19,7 +19,6 @@ from gnuradio.filter import firdes
 from matplotlib.image import imread
 from scipy.signal import resample_poly, upfirdn
 
-from gr_correntropy import choices
 from gr_correntropy.equalizer_monitor import EqualizerMonitor
 
 LINK = simulate_link("16qam", 8000, impulse_rate=0.01, channel="multipath")
@@ -151,12 +150,6 @@ def test_the_plot_of_a_file_shorter_than_the_delay_has_its_symbols():
     output = np.concatenate(list(monitor.run([samples])))
     assert np.array_equal(monitor.before, samples)
     assert np.array_equal(monitor.after, output)
-
-
-def test_every_rule_is_offered():
-    assert set(choices.RULES) == {
-        name for name in correntropy.rule_names() if getattr(correntropy, name)().equalizes
-    }
 
 
 def test_a_published_rule_at_any_scale():

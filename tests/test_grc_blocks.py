@@ -145,6 +145,29 @@ def test_the_length_tag_arrives(platform, key, values, tag, is_packet):
     assert len(sink.data()) == 100 + (0 if is_packet else ours.delay())
 
 
+@pytest.mark.parametrize("name", correntropy.rule_names())
+def test_untouched_fields_leave_every_parameter_to_the_block(platform, name):
+    rule = getattr(correntropy, name)()
+    block = place(
+        platform, f"correntropy_{'equalizer' if rule.blind else 'adaptive_filter'}", rule=name
+    )
+    call = re.search(r"rule=(.*\)),\n", block.templates.render("make"))[1]
+    assert eval(call) == rule
+
+
+@pytest.mark.parametrize("key", ["equalizer", "adaptive_filter"])
+def test_the_default_rule_is_the_blocks_own(platform, key):
+    block = place(platform, f"correntropy_{key}")
+    plain = getattr(correntropy, f"{key}_cc")("qpsk" if key == "equalizer" else 16)
+    assert build(block).rule() == plain.rule()
+
+
+@pytest.mark.parametrize("name", ["bernoulli_gaussian", "class_a", "alpha_stable"])
+def test_a_noise_models_fields_start_at_its_defaults(platform, name):
+    block = place(platform, "correntropy_impulsive_noise", model=name)
+    assert build(block).model() == getattr(correntropy, name)()
+
+
 def test_each_reference_has_a_port_before_the_desired_signals(platform):
     block = place(platform, "correntropy_adaptive_filter", references=2)
     ports = [(port.key, port.name) for port in block.sinks if port.domain == "stream"]

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "blocks/control.h"
-#include "dsp/filter/filter_kernel.h"
+#include "dsp/rules/filter/filter_kernel.h"
 
 namespace gr::correntropy {
 

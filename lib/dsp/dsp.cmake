@@ -7,17 +7,19 @@ find_library(FFTW_THREADS_LIBRARY fftw3f_threads REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cc)
 list(FILTER sources EXCLUDE REGEX /dsp/noise/) # which draws from GNU Radio's generator
-add_library(correntropy-dsp OBJECT ${sources})
+include(${CMAKE_CURRENT_LIST_DIR}/rules/declare/rules.cmake)
+add_library(correntropy-dsp OBJECT ${sources} ${rule_sources})
 
 # Only the multiply-adds that are written out get fused, so every copy of a loop rounds alike.
-list(FILTER sources INCLUDE REGEX "/dsp/(rules|filter|criteria|cancel)/")
-set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+list(FILTER sources INCLUDE REGEX /dsp/rules/)
+set_source_files_properties(${sources} ${rule_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 target_include_directories(correntropy-dsp PUBLIC
     ${CMAKE_CURRENT_LIST_DIR}/.. ${CMAKE_CURRENT_LIST_DIR}/../../include
     $<$<TARGET_EXISTS:gnuradio::gnuradio-runtime>:$<TARGET_PROPERTY:gnuradio::gnuradio-runtime,INTERFACE_INCLUDE_DIRECTORIES>>)
 target_link_libraries(correntropy-dsp PUBLIC hwy::hwy Eigen3::Eigen
     ${FFTW_THREADS_LIBRARY} ${FFTW_LIBRARY})
+target_include_directories(correntropy-dsp PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(correntropy-dsp SYSTEM PRIVATE ${FFTW_INCLUDE_DIR})
 target_compile_definitions(correntropy-dsp PRIVATE gnuradio_correntropy_EXPORTS)
 # Neither flag changes a finite result: they drop errno and the NaN rescue in complex products.

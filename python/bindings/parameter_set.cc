@@ -47,22 +47,33 @@ std::string docstring_of(const parameter_set& set) {
         for (const std::string& choice : each.choices) {
             text << (choice == each.choices.front() ? " \"" : " Or \"") << choice << "\".";
         }
-        if (std::holds_alternative<std::monostate>(set.value(each.name))) {
-            text << " None lets the block choose.";
+        if (!each.if_empty.empty()) {
+            text << " If None: " << each.if_empty << ".";
         }
         text << "\n";
     }
     return text.str();
 }
 
+static py::list declarations_of(const rule& chosen) {
+    using namespace py::literals;
+    py::list declared;
+    for (const parameter& each : chosen.about().parameters) {
+        declared.append(py::dict("name"_a = each.name,
+                                 "whole"_a = each.type == parameter::kind::integer,
+                                 "low"_a = each.low, "high"_a = each.high,
+                                 "choices"_a = each.choices, "if_empty"_a = each.if_empty));
+    }
+    return declared;
+}
+
 void bind_rules(py::module_& module) {
-    const std::vector<rule> rules{
-        scip(),           cip(),          cma(),         mscd(), mccc_vc(), mccc(), mckrsl(),
-        mccc_vc_kalman(), mccc_vc_nlms(), mccc_vc_rls(), lms(),  nlms(),    rls(),
-    };
+    const std::vector<rule> rules = all_rules();
     bind_parameter_set(module, "rule",
                        "An adaptation rule and its parameters, made by a function such as scip().",
                        rules)
+        .def_property_readonly("_declarations", &declarations_of)
+        .def_property_readonly("label", &rule::label, "Its name as a menu shows it.")
         .def_property_readonly("blind", &rule::blind, "Whether it adapts with no desired signal.")
         .def_property_readonly("equalizes", &rule::equalizes, "Whether equalizer can run it.");
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // Both engines from end to end, which is what shows that a processor runs all the vector code.
 #include "dsp/receiver/auto_kernel.h"
-#include "dsp/filter/filter_kernel.h"
+#include "dsp/rules/filter/filter_kernel.h"
 #include "signals.h"
 
 using namespace gr::correntropy;

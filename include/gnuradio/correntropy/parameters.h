@@ -22,6 +22,8 @@ struct parameter {
     double low = 0;
     double high = 0;
     std::vector<std::string> choices = {};
+    /// How a block derives the value where it is left empty, in words.
+    std::string if_empty = {};
 };
 
 struct description {

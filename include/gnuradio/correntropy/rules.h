@@ -16,6 +16,8 @@ class CORRENTROPY_API rule : public parameter_set {
 public:
     rule(const dsp::rule_definition& definition, const std::vector<parameter_value>& values);
 
+    /// Its name as a menu shows it.
+    const std::string& label() const;
     /// Whether it adapts from the constellation alone, with no desired signal.
     bool blind() const;
     /// Whether `equalizer` can run it. `adaptive_filter` runs all that are not blind.
@@ -31,8 +33,12 @@ private:
     const dsp::rule_definition* d_definition;
 };
 
+/// Every rule, with no parameter given.
+CORRENTROPY_API std::vector<rule> all_rules();
+
 using optional_number = std::optional<double>;
 
+// The build reads these lines, and compiles lib/dsp/rules/NAME-inl.h for each.
 CORRENTROPY_API rule scip(optional_number step_size = {}, optional_number kernel_width = {});
 CORRENTROPY_API rule cip(optional_number step_size = {}, optional_number kernel_width = {},
                          optional_number window = {});

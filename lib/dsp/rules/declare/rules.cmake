@@ -1,0 +1,21 @@
+# Each function in rules.h names a file in rules/. This gives that file a translation unit, and
+# lists them all for all_rules(). It sets `rule_sources`.
+set(header ${CMAKE_CURRENT_LIST_DIR}/../../../../include/gnuradio/correntropy/rules.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+file(READ ${header} text)
+set(pattern "CORRENTROPY_API rule ([a-z0-9_]+)\\(([^)]*)\\)")
+string(REGEX MATCHALL "${pattern}" functions "${text}")
+
+set(rule_folder ${CMAKE_CURRENT_BINARY_DIR}/rule_units)
+set(rule_sources ${rule_folder}/all_rules.cc)
+set(every_rule "")
+foreach(function IN LISTS functions)
+    string(REGEX MATCH "${pattern}" function "${function}")
+    set(name ${CMAKE_MATCH_1})
+    string(REPLACE " = {}" "" signature "${CMAKE_MATCH_2}")
+    string(REGEX REPLACE "[^,]* ([a-z0-9_]+)" "{\"\\1\", value_or_empty(\\1)}" arguments "${signature}")
+    configure_file(${CMAKE_CURRENT_LIST_DIR}/rule_unit.cc.in ${rule_folder}/${name}.cc @ONLY)
+    list(APPEND rule_sources ${rule_folder}/${name}.cc)
+    string(APPEND every_rule "${name}(), ")
+endforeach()
+configure_file(${CMAKE_CURRENT_LIST_DIR}/all_rules.cc.in ${rule_folder}/all_rules.cc @ONLY)
