@@ -12,6 +12,7 @@ if(doctest_FOUND)
     file(GLOB sources CONFIGURE_DEPENDS *.cc)
     add_executable(dsp_tests EXCLUDE_FROM_ALL ${sources})
     target_link_libraries(dsp_tests PRIVATE correntropy-dsp doctest::doctest)
+    target_include_directories(dsp_tests PRIVATE .) # where Highway looks to read a file again
     # The references are plain loops, which take longer to optimise than to run.
     target_compile_options(dsp_tests PRIVATE -O1)
 endif()

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/planar.h"
+#include "dsp/core/views.h"
 
 #include <algorithm>
 
@@ -16,9 +16,9 @@ inline float median_in_place(float* values, int count) {
 
 /// Of the real and imaginary parts apart.
 template <class T>
-T median_in_place(planar<T> values, int count) {
-    return as_sample<T>({median_in_place(values.re, count),
-                         is_complex<T> ? median_in_place(values.im, count) : 0.0F});
+T median_in_place(span<T> values, int count) {
+    return as_sample<T>({median_in_place(values.re(), count),
+                         is_complex<T> ? median_in_place(values.im(), count) : 0.0F});
 }
 
 /// The median of |z|^2 over its mean, for Gaussian z.

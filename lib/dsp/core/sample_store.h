@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/core/sliding_buffer.h"
 #include "dsp/simd/array_ops.h"
 
 #include <cstdint>
@@ -22,10 +23,9 @@ class sample_store {
 public:
     /// At least `depth` symbols stay readable.
     sample_store(const array_ops<T>& ops, int rows, int depth)
-        : d_ops(ops), d_depth(depth), d_rows(rows, buffer<T>(spare_factor * depth)),
-          d_first(-depth) {
-        for (buffer<T>& row : d_rows) {
-            ops.fill(erased_sample<T>, row.all(), depth);
+        : d_ops(ops), d_depth(depth), d_rows(rows, sliding_buffer<T>(depth, spare_factor * depth)) {
+        for (sliding_buffer<T>& row : d_rows) {
+            ops.fill(erased_sample<T>, row.at(-depth), depth);
         }
     }
 
@@ -34,7 +34,7 @@ public:
 
     view<T> read(int row, symbol_index first, int count) const {
         expect_in_range(first >= d_head - d_depth && first + count <= d_head + d_padding);
-        return (d_rows[row].all() + int(first - d_first)).first(count);
+        return d_rows[row].at(int(first - d_first)).first(count);
     }
 
     /// Takes at most `depth` symbols. Returns how many samples were erased.
@@ -68,24 +68,25 @@ public:
     }
 
 private:
-    /// Rows this many times the depth are seldom moved.
-    static constexpr int spare_factor = 4;
+    /// Rows with room for this many times the depth are seldom moved.
+    static constexpr int spare_factor = 3;
 
-    span<T> place(int row, symbol_index k) { return d_rows[row].all() + int(k - d_first); }
+    span<T> place(int row, symbol_index k) { return d_rows[row].at(int(k - d_first)); }
 
     void make_room(int symbols) {
-        if (d_head + symbols - d_first > d_rows.front().size()) {
-            for (int row = 0; row < int(d_rows.size()); ++row) {
-                d_rows[row].all().copy_from(place(row, d_head - d_depth), d_depth);
+        if (d_head + symbols - d_first > d_rows.front().length()) {
+            for (sliding_buffer<T>& row : d_rows) {
+                row.slide(int(d_head - d_first));
             }
-            d_first = d_head - d_depth;
+            d_first = d_head;
         }
     }
 
     const array_ops<T>& d_ops;
     int d_depth;
-    std::vector<buffer<T>> d_rows;
-    symbol_index d_first;
+    std::vector<sliding_buffer<T>> d_rows;
+    /// The symbol at index 0 of the rows.
+    symbol_index d_first = 0;
     symbol_index d_head = 0;
     int d_padding = 0;
     std::vector<T> d_one_row;

@@ -64,6 +64,8 @@ public:
         return moved;
     }
 
+    view operator-(int offset) const { return *this + -offset; }
+
     view first(int count) const {
         expect_in_range(count <= d_size);
         view shorter = *this;
@@ -95,7 +97,11 @@ public:
     float* re() const { return const_cast<float*>(view<T>::re()); }
     float* im() const { return const_cast<float*>(view<T>::im()); }
 
+    span<float> real() const { return {re(), 0, this->size()}; }
+    span<float> imaginary() const { return {im(), 0, this->size()}; }
+
     span operator+(int offset) const { return span(view<T>::operator+(offset)); }
+    span operator-(int offset) const { return *this + -offset; }
     span first(int count) const { return span(view<T>::first(count)); }
 
     void set(int index, T value) const {

@@ -25,8 +25,8 @@ public:
     }
 
     HWY_INLINE void apply(const symbol_step<T>& now) {
-        const planar<T> gains = d_gains.at(0);
-        const planar<T> sum = d_sum.view();
+        const span<T> gains = d_gains.at(0);
+        const span<T> sum = d_sum.all();
         const int oldest = now.k - d_window;
         const auto leaving =
             d_count >= d_window ? zeros<T>() - splat_at(gains, oldest) : zeros<T>();
@@ -55,11 +55,11 @@ public:
             const regressors<T> x(d_frame);
             d_sum.clear();
             for (int k = d_frame.symbols - d_window; k < d_frame.symbols; ++k) {
-                x.add_to(d_sum.view(), splat_at(d_gains.at(0), k), k);
+                x.add_to(d_sum.all(), splat_at(d_gains.at(0), k), k);
             }
             d_count = d_window;
         }
-        d_gains.next_frame();
+        d_gains.slide();
     }
 
     kernel_reading<T> reading() const { return d_criterion.reading(); }
@@ -69,8 +69,8 @@ private:
     information_potential<T> d_criterion;
     int d_window;
     float d_step;
-    timeline<T> d_gains;
-    planar_buffer<T> d_sum;
+    sliding_buffer<T> d_gains;
+    buffer<T> d_sum;
     /// How many gains have entered the sum since it was last made.
     int d_count = 0;
 };

@@ -29,7 +29,7 @@ public:
 
     static int room() { return 1; }
 
-    HWY_INLINE void observe(planar<T> errors, int /*count*/) {
+    HWY_INLINE void observe(view<T> errors, int /*count*/) {
         d_window.add(errors[0]);
         d_centre = d_window.centre();
         const auto centre = splat(d_centre);

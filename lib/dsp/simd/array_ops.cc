@@ -3,6 +3,7 @@
 
 #include "dsp/simd/targets.h"
 
+#include <array>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
@@ -14,6 +15,29 @@
 HWY_BEFORE_NAMESPACE();
 namespace gr::correntropy::dsp::HWY_NAMESPACE {
 namespace {
+
+/// Writes exactly `count` samples, of which `values_at(k)` gives a vector.
+template <class T, class Values>
+HWY_INLINE void write(int count, T* out, Values values_at) {
+    int k = 0;
+    for (; k + lanes <= count; k += lanes) {
+        store(values_at(k), out + k);
+    }
+    if (k < count) {
+        std::array<T, lanes> last;
+        store(values_at(k), last.data());
+        std::copy_n(last.begin(), count - k, out + k);
+    }
+}
+
+template <class Values>
+HWY_INLINE float sum_of_powers(int count, Values values_at) {
+    vec total = splat(0.0F);
+    for (int k = 0; k < count; k += lanes) {
+        total = total + keep(first_lanes(count - k), power(values_at(k)));
+    }
+    return sum(total);
+}
 
 template <class T>
 class loops final : public array_ops<T> {
@@ -34,9 +58,12 @@ class loops final : public array_ops<T> {
     }
 
     void join(view<T> in, int count, float gain, T offset, T* out) const override {
-        for (int k = 0; k < count; k += lanes) {
-            store(mul_add(load(in + k), splat(gain), splat(offset)), out + k);
-        }
+        write(count, out,
+              [&](int k) HWY_ATTR { return mul_add(load(in + k), splat(gain), splat(offset)); });
+    }
+
+    void join_difference(view<T> a, view<T> b, int count, T* out) const override {
+        write(count, out, [&](int k) HWY_ATTR { return load(a + k) - load(b + k); });
     }
 
     moment_sums<T> moments(view<T> x, int count, T centre, float limit) const override {
@@ -73,8 +100,7 @@ class loops final : public array_ops<T> {
         correlate<false>(x, taps, length, out, count);
     }
 
-    void gradient(view<T> x, view<T> errors, int count, span<T> out,
-                  int length) const override {
+    void gradient(view<T> x, view<T> errors, int count, span<T> out, int length) const override {
         correlate<true>(x, errors, count, out, length);
     }
 
@@ -118,15 +144,14 @@ class loops final : public array_ops<T> {
         }
     }
 
-    void combine(T a_gain, view<T> a, T b_gain, view<T> b, span<T> out,
-                 int count) const override {
+    void combine(T a_gain, view<T> a, T b_gain, view<T> b, span<T> out, int count) const override {
         for (int k = 0; k < count; k += lanes) {
             store(mul_add(load(b + k), splat(b_gain), load(a + k) * splat(a_gain)), out + k);
         }
     }
 
-    void add_columns(view<T> columns, view<T> weights, const std::vector<int>& slots,
-                     span<T> out, int count) const override {
+    void add_columns(view<T> columns, view<T> weights, const std::vector<int>& slots, span<T> out,
+                     int count) const override {
         for (int k = 0; k < count; k += lanes) {
             auto total = load(out + k);
             view<T> column = columns + k;
@@ -147,6 +172,27 @@ class loops final : public array_ops<T> {
         return sum(total);
     }
 
+    float energy(view<T> a, int count) const override {
+        return sum_of_powers(count, [&](int k) HWY_ATTR { return load(a + k); });
+    }
+
+    float energy_of_difference(view<T> a, view<T> b, int count) const override {
+        return sum_of_powers(count, [&](int k) HWY_ATTR { return load(a + k) - load(b + k); });
+    }
+
+    int count_within(view<T> x, int count, float limit) const override {
+        int within = 0;
+        int k = 0;
+        for (; k + lanes <= count; k += lanes) {
+            within += count_true(power(load(x + k)) <= splat(limit));
+        }
+        if (k < count) {
+            within +=
+                count_true(hn::And(first_lanes(count - k), power(load(x + k)) <= splat(limit)));
+        }
+        return within;
+    }
+
     int find_above(view<float> values, int count, float limit) const override {
         for (int k = 0; k < count; k += lanes) {
             const auto lane = hn::FindFirstTrue(float_tag(), load(values + k) > splat(limit));
@@ -164,7 +210,6 @@ class loops final : public array_ops<T> {
         }
         return below;
     }
-
 };
 
 } // namespace

@@ -31,22 +31,22 @@ public:
 
     /// Copies exactly `count` samples, with NaN for the unusable ones. Returns how many those are.
     virtual int split(const T* in, int count, span<T> out) const = 0;
-    /// out = in * gain + offset
+    /// Writes exactly `count` samples of in * gain + offset.
     virtual void join(view<T> in, int count, float gain, T offset, T* out) const = 0;
+    /// Writes exactly `count` samples of a - b.
+    virtual void join_difference(view<T> a, view<T> b, int count, T* out) const = 0;
 
     /// Over the samples with |sample - centre|^2 <= limit.
     virtual moment_sums<T> moments(view<T> x, int count, T centre, float limit) const = 0;
     /// out = (in - centre) * scale, or 0 where that is NaN or its power is over `limit`.
     /// `zeroed` gets 1 there and 0 elsewhere. Returns how many were zeroed.
-    virtual int normalise(view<T> in, int count, T centre, float scale, float limit,
-                          span<T> out, span<float> zeroed) const = 0;
+    virtual int normalise(view<T> in, int count, T centre, float scale, float limit, span<T> out,
+                          span<float> zeroed) const = 0;
 
     /// out[i] += sum over j < length of taps[j] x[i + j]
-    virtual void filter(view<T> x, view<T> taps, int length, span<T> out,
-                        int count) const = 0;
+    virtual void filter(view<T> x, view<T> taps, int length, span<T> out, int count) const = 0;
     /// out[j] += sum over i < count of errors[i] conj(x[i + j])
-    virtual void gradient(view<T> x, view<T> errors, int count, span<T> out,
-                          int length) const = 0;
+    virtual void gradient(view<T> x, view<T> errors, int count, span<T> out, int length) const = 0;
 
     virtual void fill(T value, span<T> out, int count) const = 0;
     /// out[k] = exp(j (phase + k step)); 1 for real samples.
@@ -61,7 +61,10 @@ public:
                              span<T> out, int count) const = 0;
     /// The sum of a conj(b).
     virtual T dot(view<T> a, view<T> b, int count) const = 0;
-    float energy(view<T> a, int count) const { return std::real(dot(a, a, count)); }
+    virtual float energy(view<T> a, int count) const = 0;
+    virtual float energy_of_difference(view<T> a, view<T> b, int count) const = 0;
+    /// How many samples have a power of at most `limit`. NaN has not.
+    virtual int count_within(view<T> x, int count, float limit) const = 0;
 
     /// The index of the first value above `limit`, or `count`.
     virtual int find_above(view<float> values, int count, float limit) const = 0;

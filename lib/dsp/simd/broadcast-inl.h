@@ -16,10 +16,8 @@ namespace gr::correntropy::dsp::HWY_NAMESPACE {
 HWY_INLINE float first_lane(vec a) { return hn::GetLane(a); }
 HWY_INLINE cfloat first_lane(complex_vec a) { return {hn::GetLane(a.re), hn::GetLane(a.im)}; }
 
-HWY_INLINE vec splat_at(planar<float> from, int index) { return splat(from.re[index]); }
-HWY_INLINE complex_vec splat_at(planar<cfloat> from, int index) {
-    return {splat(from.re[index]), splat(from.im[index])};
-}
+HWY_INLINE vec splat_at(view<float> from, int index) { return splat(from[index]); }
+HWY_INLINE complex_vec splat_at(view<cfloat> from, int index) { return splat(from[index]); }
 
 /// The sum of the lanes, in every lane.
 HWY_INLINE vec splat_sum(vec a) { return hn::SumOfLanes(float_tag(), a); }

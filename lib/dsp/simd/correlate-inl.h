@@ -18,10 +18,9 @@ HWY_INLINE Pack accumulate(Pack weight, Pack x, Pack total) {
 }
 
 /// Sums `Vectors` vectors of output, in `Chains` partial sums each to hide the adder's latency.
-template <bool Conjugate, int Vectors, int Chains, class In, class Out>
-HWY_INLINE void correlate_tile(In x, In weights, int length, Out out,
+template <bool Conjugate, int Vectors, int Chains, class T>
+HWY_INLINE void correlate_tile(view<T> x, view<T> weights, int length, span<T> out,
                                int stride = 1) {
-    using T = decltype(x[0]);
     pack<T> totals[Chains][Vectors];
     for (int v = 0; v < Vectors; ++v) {
         totals[0][v] = load(out + v * lanes);
@@ -58,8 +57,8 @@ HWY_INLINE void correlate_tile(In x, In weights, int length, Out out,
 ///
 /// With taps (oldest sample's first) as weights this filters. With errors as weights and x
 /// conjugated it adds the gradient to the taps.
-template <bool Conjugate, class In, class Out>
-HWY_INLINE void correlate(In x, In weights, int length, Out out, int count,
+template <bool Conjugate, class T>
+HWY_INLINE void correlate(view<T> x, view<T> weights, int length, span<T> out, int count,
                           int stride = 1) {
     int i = 0;
     for (; count - i > 3 * lanes; i += 4 * lanes) {

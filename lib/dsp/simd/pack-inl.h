@@ -10,7 +10,7 @@
 
 #include "dsp/simd/targets.h"
 
-#include "dsp/planar.h"
+#include "dsp/core/views.h"
 
 #include <hwy/highway.h>
 
@@ -41,8 +41,6 @@ HWY_INLINE vec splat(float value) { return hn::Set(float_tag(), value); }
 HWY_INLINE complex_vec splat(cfloat value) { return {splat(value.real()), splat(value.imag())}; }
 
 HWY_INLINE vec load(const float* from) { return hn::LoadU(float_tag(), from); }
-HWY_INLINE vec load(planar<float> from) { return load(from.re); }
-HWY_INLINE complex_vec load(planar<cfloat> from) { return {load(from.re), load(from.im)}; }
 HWY_INLINE vec load(view<float> from) { return load(from.re()); }
 HWY_INLINE complex_vec load(view<cfloat> from) { return {load(from.re()), load(from.im())}; }
 HWY_INLINE complex_vec load(const cfloat* from) {
@@ -52,11 +50,6 @@ HWY_INLINE complex_vec load(const cfloat* from) {
 }
 
 HWY_INLINE void store(vec value, float* to) { hn::StoreU(value, float_tag(), to); }
-HWY_INLINE void store(vec value, planar<float> to) { store(value, to.re); }
-HWY_INLINE void store(complex_vec value, planar<cfloat> to) {
-    store(value.re, to.re);
-    store(value.im, to.im);
-}
 HWY_INLINE void store(vec value, span<float> to) { store(value, to.re()); }
 HWY_INLINE void store(complex_vec value, span<cfloat> to) {
     store(value.re, to.re());

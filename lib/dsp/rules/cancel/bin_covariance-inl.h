@@ -26,12 +26,12 @@ public:
     }
 
     /// u = P conj(X). Also finds residual() and energy().
-    HWY_NOINLINE void aim(planar<cfloat> x, planar<cfloat> u) {
-        const planar<float> residual = d_residual.view();
-        const planar<float> energy = d_energy.view();
+    HWY_NOINLINE void aim(view<cfloat> x, span<cfloat> u) {
+        const span<float> residual = d_residual.all();
+        const span<float> energy = d_energy.all();
         const int bins = d_bins;
         for (int r = 0; r < d_references; ++r) {
-            const planar<float> variance = d_diagonal[r];
+            const view<float> variance = d_diagonal[r];
             for (int k = 0; k < bins; k += lanes) {
                 const complex_vec own = load(x + (r * bins + k));
                 complex_vec total = conjugate(own) * load(variance + k);
@@ -48,9 +48,9 @@ public:
     }
 
     /// X . u, the power that the response's error is expected to leave.
-    planar<float> residual() const { return d_residual.view(); }
+    view<float> residual() const { return d_residual.all(); }
     /// |X|^2
-    planar<float> energy() const { return d_energy.view(); }
+    view<float> energy() const { return d_energy.all(); }
 
     /// Adds process noise, which multiplies the variance along X by `growth`, up to
     /// `ceiling`. Follows aim().
@@ -66,7 +66,7 @@ public:
 
     /// Adds information about one reference's response, as if it had been
     /// measured and found right.
-    void credit(int reference, planar<float> credits) {
+    void credit(int reference, view<float> credits) {
         for (int k = 0; k < d_bins; k += lanes) {
             const vec information = load(credits + k);
             const vec own = load(d_diagonal[reference] + k);
@@ -79,20 +79,20 @@ public:
     }
 
     /// P -= share u u^H, keeping the diagonal above `least`.
-    HWY_NOINLINE void shrink(planar<cfloat> u, planar<float> share, float least) {
+    HWY_NOINLINE void shrink(view<cfloat> u, view<float> share, float least) {
         const int bins = d_bins;
         for (int r = 0; r < d_references; ++r) {
             const auto lost_with = [&](int s, int k) HWY_ATTR {
                 return load(u + (r * bins + k)) * load(share + k) *
                        conjugate(load(u + (s * bins + k)));
             };
-            const planar<float> variance = d_diagonal[r];
+            const span<float> variance = d_diagonal[r];
             for (int k = 0; k < bins; k += lanes) {
                 const vec left = load(variance + k) * splat(diagonal_loading) - lost_with(r, k).re;
                 store(hn::Max(left, splat(least)), variance + k);
             }
             for (int s = r + 1; s < d_references; ++s) {
-                const planar<cfloat> shared = upper(r, s);
+                const span<cfloat> shared = upper(r, s);
                 for (int k = 0; k < bins; k += lanes) {
                     store(load(shared + k) - lost_with(s, k), shared + k);
                 }
@@ -104,7 +104,9 @@ private:
     /// Outweighs rounding, which would make the covariance of like references indefinite.
     static constexpr float diagonal_loading = 1 + 5e-7F;
 
-    planar<cfloat> upper(int r, int s) const { return d_upper[s * (s - 1) / 2 + r]; }
+    static int row_of(int r, int s) { return s * (s - 1) / 2 + r; }
+    view<cfloat> upper(int r, int s) const { return d_upper[row_of(r, s)]; }
+    span<cfloat> upper(int r, int s) { return d_upper[row_of(r, s)]; }
     HWY_INLINE complex_vec entry(int r, int s, int k) const {
         return r < s ? load(upper(r, s) + k) : conjugate(load(upper(s, r) + k));
     }
@@ -131,8 +133,8 @@ private:
     int d_bins;
     rows<float> d_diagonal;
     rows<cfloat> d_upper;
-    planar_buffer<float> d_residual;
-    planar_buffer<float> d_energy;
+    buffer<float> d_residual;
+    buffer<float> d_energy;
 };
 
 } // namespace gr::correntropy::dsp::HWY_NAMESPACE

@@ -14,7 +14,7 @@ namespace gr::correntropy::dsp::HWY_NAMESPACE {
 
 /// A weight of 1 or 0 for each sample of a block.
 struct sample_mask {
-    planar<float> weights;
+    view<float> weights;
     int length;
     /// Their sum.
     float count;
@@ -27,7 +27,7 @@ struct block_moments {
 };
 
 template <class T>
-block_moments<T> moments_of(planar<T> values, sample_mask counted) {
+block_moments<T> moments_of(view<T> values, sample_mask counted) {
     auto total = zeros<T>();
     for (int i = 0; i < counted.length; i += lanes) {
         total = mul_add(load(values + i), load(counted.weights + i), total);

@@ -31,9 +31,9 @@ public:
         filter(run, cause == rest_cause::gap, cause != rest_cause::no_target);
     }
 
-    void pause(int next) override { catch_up(d_frame.weights.view(), next); }
+    void pause(int next) override { catch_up(d_frame.weights.all(), next); }
 
-    void catch_up(planar<T> weights, int /*next*/) const override {
+    void catch_up(span<T> weights, int /*next*/) const override {
         for (int r = 0; d_joined && r < d_shape.references; ++r) {
             for (int tap = 0; tap < d_shape.taps; ++tap) {
                 weights.set(d_frame.place_of(r, tap), d_paths[r].taps[tap]);
@@ -69,7 +69,7 @@ private:
             next_block();
         }
         d_learner.start();
-        d_learner.predict_tail(d_tail.view());
+        d_learner.predict_tail(d_tail.all());
         d_guard = {};
         d_joined = true;
     }
@@ -77,8 +77,8 @@ private:
     void read_references(int symbol, int position, int count) {
         const int references = d_shape.references;
         for (int r = 0; r < references; ++r) {
-            const planar<T> from = d_frame.window(symbol) + d_frame.place_of(r, 0);
-            const planar<T> to = d_paths[r].samples.at(position);
+            const view<T> from = d_frame.window(symbol) + d_frame.place_of(r, 0);
+            const span<T> to = d_paths[r].samples.at(position);
             if (references == 1) {
                 to.copy_from(from, count);
                 return;
@@ -97,8 +97,8 @@ private:
             const int first = d_position;
             const int count = std::min(run.end - k, d_shape.block - first);
             read_references(k, first, count);
-            (d_desired.view() + first).copy_from(d_frame.desired.at(k), count);
-            std::fill_n(d_known.view().re + first, count, learning ? 1.0F : 0.0F);
+            (d_desired.all() + first).copy_from(d_frame.desired.at(k), count);
+            std::fill_n(d_known.all().re() + first, count, learning ? 1.0F : 0.0F);
             d_known_count += learning ? count : 0;
             d_position += count;
 
@@ -108,7 +108,7 @@ private:
             } else {
                 d_guarded_from = d_position;
             }
-            d_frame.output.at(k).copy_from((guarded ? d_output : d_estimate).view() + first, count);
+            d_frame.output.at(k).copy_from((guarded ? d_output : d_estimate).all() + first, count);
             k += count;
             if (d_position == d_shape.block) {
                 end_block(learning);
@@ -118,24 +118,24 @@ private:
 
     /// Always the same tile, so that rounding doesn't depend on where the segment starts.
     void convolve(int first) {
-        const planar<T> estimate = d_estimate.view();
+        const span<T> estimate = d_estimate.all();
         const int head = std::min(d_shape.taps, d_shape.block);
         for (int i = first; i < d_position; i += tile_vectors * lanes) {
             for (int v = 0; v < tile_vectors; ++v) {
-                store(load(d_tail.view() + (i + v * lanes)), estimate + (i + v * lanes));
+                store(load(d_tail.all() + (i + v * lanes)), estimate + (i + v * lanes));
             }
             for (const reference_path<T>& path : d_paths) {
                 correlate_tile<false, tile_vectors, 2 / dimensions<T>>(
-                    path.samples.at(i), path.taps.view(), head, estimate + i, -1);
+                    path.samples.at(i), path.taps.all(), head, estimate + i, -1);
             }
         }
     }
 
     void guard(int first) {
         for (int i = first - first % group_length; i < d_position; i += group_length) {
-            d_guard.apply(d_desired.view() + i, d_estimate.view() + i, d_output.view() + i);
+            d_guard.apply(d_desired.all() + i, d_estimate.all() + i, d_output.all() + i);
             if (i >= d_guarded_from && i + group_length <= d_position) {
-                d_guard.observe(d_desired.view() + i, d_estimate.view() + i, d_output.view() + i);
+                d_guard.observe(d_desired.all() + i, d_estimate.all() + i, d_output.all() + i);
             }
         }
     }
@@ -144,17 +144,17 @@ private:
         d_learner.take_block();
         // Fewer samples than a group say too little of their own spread.
         if (learning && d_known_count >= group_length) {
-            d_learner.learn(d_desired.view(), d_estimate.view(),
-                            {d_known.view(), d_shape.block, float(d_known_count)});
+            d_learner.learn(d_desired.all(), d_estimate.all(),
+                            {d_known.all(), d_shape.block, float(d_known_count)});
         }
         d_guard.expect(d_learner.residual());
-        d_learner.predict_tail(d_tail.view());
+        d_learner.predict_tail(d_tail.all());
         next_block();
     }
 
     void next_block() {
         for (reference_path<T>& path : d_paths) {
-            path.samples.next_frame();
+            path.samples.slide();
         }
         d_position = 0;
         d_known_count = 0;
@@ -171,13 +171,13 @@ private:
 
     /// How much of the block has arrived.
     int d_position = 0;
-    planar_buffer<T> d_tail;
-    planar_buffer<T> d_estimate;
+    buffer<T> d_tail;
+    buffer<T> d_estimate;
     /// The estimate as the guard lets it out.
-    planar_buffer<T> d_output;
-    planar_buffer<T> d_desired;
+    buffer<T> d_output;
+    buffer<T> d_desired;
     /// 1 for the samples to learn from.
-    planar_buffer<float> d_known;
+    buffer<float> d_known;
     int d_known_count = 0;
     int d_guarded_from = 0;
 };

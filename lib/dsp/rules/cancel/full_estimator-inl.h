@@ -25,12 +25,12 @@ public:
     innovation learn(const observation<T>& seen) override {
         const int count = d_shape.references;
         for (int r = 0; r < count; ++r) {
-            read_window(d_paths[r], d_products.windows[r].view());
+            read_window(d_paths[r], d_products.windows[r].all());
         }
         for (int r = 0; r < count; ++r) {
             find_products(r, seen.errors, d_products.gradients[r]);
             for (int s = 0; s < count; ++s) {
-                find_products(r, d_products.windows[s].view(), d_products.lags[r * count + s]);
+                find_products(r, d_products.windows[s].all(), d_products.lags[r * count + s]);
             }
         }
         const innovation found = d_equations.solve(d_products, seen);
@@ -46,16 +46,16 @@ public:
     }
 
 private:
-    void read_window(const reference_path<T>& path, planar<T> window) const {
-        const planar<T> x = path.samples.at(1 - d_shape.taps);
+    void read_window(const reference_path<T>& path, span<T> window) const {
+        const view<T> x = path.samples.at(1 - d_shape.taps);
         for (int i = 0; i < d_shape.taps - 1 + d_shape.block; i += lanes) {
             store((load(x + i) - splat(path.mean)) * splat(path.scale), window + i);
         }
     }
 
-    HWY_NOINLINE void find_products(int reference, planar<T> with, planar_buffer<T>& out) const {
+    HWY_NOINLINE void find_products(int reference, view<T> with, buffer<T>& out) const {
         out.clear();
-        correlate<true>(d_products.windows[reference].view(), with, d_shape.block, out.view(),
+        correlate<true>(d_products.windows[reference].all(), with, d_shape.block, out.all(),
                         d_shape.taps);
     }
 

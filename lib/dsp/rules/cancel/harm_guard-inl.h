@@ -40,7 +40,7 @@ public:
     }
 
     /// Writes one group's output. No sample depends on later ones, so a group may be incomplete.
-    HWY_INLINE void apply(planar<T> desired, planar<T> estimate, planar<T> output) const {
+    HWY_INLINE void apply(view<T> desired, view<T> estimate, span<T> output) const {
         const vec ratio =
             splat(sample_tolerance + d_doubt * (strict_sample_tolerance - sample_tolerance));
         const vec level = splat(std::min(peak_margin * d_peak, d_usual / d_doubt));
@@ -52,7 +52,7 @@ public:
     }
 
     /// Takes a complete group.
-    HWY_INLINE void observe(planar<T> desired, planar<T> estimate, planar<T> output) {
+    HWY_INLINE void observe(view<T> desired, view<T> estimate, view<T> output) {
         vec before = splat(0.0F);
         vec after = splat(0.0F);
         vec peaks = splat(0.0F);

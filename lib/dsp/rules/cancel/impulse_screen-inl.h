@@ -25,7 +25,7 @@ template <class T>
 class impulse_screen {
 public:
     /// `widening` multiplies s^2 in each group. `raw_variance` is that of the errors as they come.
-    void clean(planar<T> errors, sample_mask counted, const float* widening, float raw_variance) {
+    void clean(span<T> errors, sample_mask counted, const float* widening, float raw_variance) {
         const float least = least_spread * raw_variance + smallest_spread;
         d_spread = geometric_spread(errors, counted, least);
         refit(errors, counted, widening);
@@ -57,7 +57,7 @@ private:
 
     /// About the last block's centre. Impulses hardly move it, and unlike a median it needs no
     /// sort.
-    float geometric_spread(planar<T> errors, sample_mask counted, float least) const {
+    float geometric_spread(view<T> errors, sample_mask counted, float least) const {
         // A float's bits are its logarithm, to within a few percent.
         constexpr float bits_an_octave = 1 << 23;
         constexpr float octave_offset = 126.943F;
@@ -72,7 +72,7 @@ private:
     }
 
     /// Moves the centre and spread to those of the errors that the kernel accepts.
-    void refit(planar<T> errors, sample_mask counted, const float* widening) {
+    void refit(view<T> errors, sample_mask counted, const float* widening) {
         vec weights = splat(0.0F);
         auto pull = zeros<T>();
         vec energy = splat(0.0F);

@@ -11,16 +11,16 @@ namespace gr::correntropy::dsp {
 template <class T>
 struct block_products {
     explicit block_products(canceller_shape shape)
-        : windows(shape.references, planar_buffer<T>(shape.taps + shape.block + max_lanes)),
-          gradients(shape.references, planar_buffer<T>(shape.taps)),
-          lags(std::size_t(shape.references) * shape.references, planar_buffer<T>(shape.taps)) {}
+        : windows(shape.references, buffer<T>(shape.taps + shape.block + max_lanes)),
+          gradients(shape.references, buffer<T>(shape.taps)),
+          lags(std::size_t(shape.references) * shape.references, buffer<T>(shape.taps)) {}
 
     /// Each reference, from the oldest sample under the taps at the block's start.
-    std::vector<planar_buffer<T>> windows;
+    std::vector<buffer<T>> windows;
     /// gradients[r][i] is the sum of errors[t] conj(windows[r][t + i]).
-    std::vector<planar_buffer<T>> gradients;
+    std::vector<buffer<T>> gradients;
     /// lags[r * references + s][i] is the sum of windows[s][t] conj(windows[r][t + i]).
-    std::vector<planar_buffer<T>> lags;
+    std::vector<buffer<T>> lags;
 };
 
 /// A Kalman filter in information form, with the whole covariance of the taps, in double precision.

@@ -58,9 +58,9 @@ public:
 
     void take_block() override {
         d_newest = (d_newest + d_partitions - 1) % d_partitions;
-        const planar<float> window = d_window.view();
+        const view<float> window = d_window.all();
         for (int r = 0; r < d_references; ++r) {
-            const planar<T> x = d_paths[r].samples.at(-d_shape.block);
+            const view<T> x = d_paths[r].samples.at(-d_shape.block);
             // A mean that this block lacks is no offset, and taking it off would invent a signal.
             const auto mean = splat(std::min(d_paths[r].mean, d_paths[r].block_mean,
                                              [](T a, T b) { return power(a) < power(b); }));
@@ -68,13 +68,13 @@ public:
                                       HWY_ATTR { return (load(x + i) - mean) * load(window + i); };
             d_transform.forward(0, 2 * d_shape.block, windowed, d_windowed[row_of_age(0) + r]);
             if (d_partitions > 1) {
-                d_transform.forward(0, 2 * d_shape.block, x, d_inputs[row_of_age(0) + r]);
+                d_transform.forward_from(0, 2 * d_shape.block, x, d_inputs[row_of_age(0) + r]);
             }
         }
     }
 
     innovation learn(const observation<T>& seen) override {
-        d_transform.forward(d_shape.block, d_shape.block, seen.errors, d_errors.view());
+        d_transform.forward_from(d_shape.block, d_shape.block, seen.errors, d_errors.all());
         const auto ceiling = float(ceiling_margin * seen.error_gain / d_count);
         d_residual.clear();
         d_energy.clear();
@@ -87,10 +87,10 @@ public:
 
         float step_energy = 0;
         for (int p = 0; p < d_partitions; ++p) {
-            d_covariances[p].shrink(d_steps[p * d_references], d_shares.view(),
+            d_covariances[p].shrink(d_steps[p * d_references], d_shares.all(),
                                     least_variance * ceiling);
             // One reference a block is enough, and costs far less.
-            d_covariances[p].credit(int(d_blocks_learned % d_references), d_leak.view());
+            d_covariances[p].credit(int(d_blocks_learned % d_references), d_leak.all());
             if (seen.growth > 1) {
                 d_covariances[p].grow(float(seen.growth), ceiling);
             }
@@ -105,7 +105,7 @@ public:
         return found;
     }
 
-    void predict_tail(planar<T> output) override {
+    void predict_tail(span<T> output) override {
         if (d_partitions == 1) {
             return;
         }
@@ -113,7 +113,7 @@ public:
         for (int p = 1; p < d_partitions; ++p) {
             add_products(d_inputs[row_of_age(p - 1)], d_responses[p * d_references]);
         }
-        const planar<cfloat> total = d_output.view();
+        const span<cfloat> total = d_output.all();
         const T* const samples =
             d_transform.inverse([&](int k) HWY_ATTR { return load(total + k); });
         for (int i = 0; i < d_shape.block; i += lanes) {
@@ -142,14 +142,14 @@ private:
     int row_of_age(int age) const { return (d_newest + age) % d_partitions * d_references; }
 
     void transform_taps(int row) {
-        const planar<T> taps = d_paths[row % d_references].taps.view();
-        d_transform.forward(0, d_shape.block, taps + row / d_references * d_shape.block,
-                            d_responses[row]);
+        const span<T> taps = d_paths[row % d_references].taps.all();
+        d_transform.forward_from(0, d_shape.block, taps + row / d_references * d_shape.block,
+                                 d_responses[row]);
     }
 
     /// Adds one partition's output to d_output.
-    void add_products(planar<cfloat> x, planar<cfloat> responses) {
-        const planar<cfloat> total = d_output.view();
+    void add_products(view<cfloat> x, view<cfloat> responses) {
+        const span<cfloat> total = d_output.all();
         const int bins = d_bins;
         for (int r = 0; r < d_references; ++r, x = x + bins, responses = responses + bins) {
             for (int k = 0; k < bins; k += lanes) {
@@ -162,8 +162,8 @@ private:
     void aim(int p) {
         const int bins = d_bins;
         for (int r = 0; r < d_references; ++r) {
-            const planar<cfloat> from = d_windowed[row_of_age(p) + r];
-            const planar<cfloat> to = d_scaled[r];
+            const view<cfloat> from = d_windowed[row_of_age(p) + r];
+            const span<cfloat> to = d_scaled[r];
             const vec scale = splat(d_paths[r].scale);
             for (int k = 0; k < bins; k += lanes) {
                 store(load(from + k) * scale, to + k);
@@ -171,12 +171,12 @@ private:
         }
         bin_covariance& covariance = d_covariances[p];
         covariance.aim(d_scaled[0], d_steps[p * d_references]);
-        add(covariance.residual(), d_residual.view());
-        add(covariance.energy(), d_energy.view());
+        add(covariance.residual(), d_residual.all());
+        add(covariance.energy(), d_energy.all());
         add_products(d_scaled[0], d_trends[p * d_references]);
     }
 
-    HWY_INLINE void add(planar<float> part, planar<float> total) const {
+    HWY_INLINE void add(view<float> part, span<float> total) const {
         for (int k = 0, bins = d_bins; k < bins; k += lanes) {
             store(load(total + k) + load(part + k), total + k);
         }
@@ -191,16 +191,16 @@ private:
         vec error_energy = splat(0.0F);
         vec trend_energy = splat(0.0F);
         for (int k = 0; k < d_bins; k += lanes) {
-            const complex_vec error = load(d_errors.view() + k);
-            const complex_vec trend = load(d_output.view() + k);
+            const complex_vec error = load(d_errors.all() + k);
+            const complex_vec trend = load(d_output.all() + k);
             const vec noise =
-                mul_add(power(error), rate, load(d_noise.view() + k) * splat(1 - noise_rate));
+                mul_add(power(error), rate, load(d_noise.all() + k) * splat(1 - noise_rate));
             const vec residual =
-                hn::Max(load(d_residual.view() + k) * splat(window_share), splat(silent_power));
+                hn::Max(load(d_residual.all() + k) * splat(window_share), splat(silent_power));
             const vec precision = splat(1.0F) / (residual + noise);
-            store(noise, d_noise.view() + k);
-            store(precision * splat(shrink_share), d_shares.view() + k);
-            store(error * precision, d_errors.view() + k);
+            store(noise, d_noise.all() + k);
+            store(precision * splat(shrink_share), d_shares.all() + k);
+            store(error * precision, d_errors.all() + k);
             expected = expected + residual;
             product = product + (error * precision * conjugate(trend)).re;
             error_energy = mul_add(power(error), precision, error_energy);
@@ -219,11 +219,10 @@ private:
         vec most = splat(silent_power);
         for (int k = 0; k < d_bins; k += lanes) {
             const vec own =
-                keep(first_lanes(d_transform.true_bins() - k), load(d_energy.view() + k));
-            const vec gained = own * load(d_shares.view() + k);
-            const vec held =
-                mul_add(load(d_information.view() + k), splat(shortfall_decay), gained);
-            store(held, d_information.view() + k);
+                keep(first_lanes(d_transform.true_bins() - k), load(d_energy.all() + k));
+            const vec gained = own * load(d_shares.all() + k);
+            const vec held = mul_add(load(d_information.all() + k), splat(shortfall_decay), gained);
+            store(held, d_information.all() + k);
             energy = energy + own;
             information = information + gained;
             most = hn::Max(most, held);
@@ -233,18 +232,18 @@ private:
         energy = splat_sum(energy);
         information = splat_sum(information);
         for (int k = 0; k < d_bins; k += lanes) {
-            store(hn::Min(information, energy * load(d_shares.view() + k)) * skirt,
-                  d_leak.view() + k);
+            store(hn::Min(information, energy * load(d_shares.all() + k)) * skirt,
+                  d_leak.all() + k);
         }
     }
 
     /// Turns u into the step, adds that to the taps and their spectrum, and returns its energy.
     float take_step(int p, int r, float error_unit) {
         const int row = p * d_references + r;
-        const planar<cfloat> step = d_steps[row];
-        const planar<cfloat> shortfall = d_shortfalls[row];
-        const planar<cfloat> errors = d_errors.view();
-        const planar<float> information = d_information.view();
+        const span<cfloat> step = d_steps[row];
+        const span<cfloat> shortfall = d_shortfalls[row];
+        const view<cfloat> errors = d_errors.all();
+        const view<float> information = d_information.all();
         const vec per_strong = splat(1 / d_strong_information);
         const T* const change = d_transform.inverse([&](int k) HWY_ATTR {
             const complex_vec wanted = load(step + k) * load(errors + k);
@@ -254,7 +253,7 @@ private:
         });
 
         const int length = std::min(d_shape.block, d_shape.taps - p * d_shape.block);
-        const planar<T> taps = d_paths[r].taps.view() + p * d_shape.block;
+        const span<T> taps = d_paths[r].taps.all() + p * d_shape.block;
         const vec unit = splat(d_paths[r].scale * error_unit);
         vec energy = splat(0.0F);
         const auto add_to_taps = [&](int i) HWY_ATTR {
@@ -265,7 +264,7 @@ private:
         };
         d_transform.forward(0, length, add_to_taps, step);
 
-        const planar<cfloat> response = d_responses[row];
+        const span<cfloat> response = d_responses[row];
         for (int k = 0, bins = d_bins; k < bins; k += lanes) {
             const complex_vec taken = load(step + k);
             store(mul_add(taken, unit, load(response + k)), response + k);
@@ -276,8 +275,8 @@ private:
 
     void follow_trend(float step_energy) {
         const vec scale = splat(step_energy > 0 ? 1 / std::sqrt(step_energy) : 0);
-        const planar<cfloat> trends = d_trends[0];
-        const planar<cfloat> steps = d_steps[0];
+        const span<cfloat> trends = d_trends[0];
+        const view<cfloat> steps = d_steps[0];
         for (int k = 0, end = d_count * d_bins; k < end; k += lanes) {
             store(mul_add(load(steps + k), scale, load(trends + k) * splat(1 - trend_rate)),
                   trends + k);
@@ -292,7 +291,7 @@ private:
     int d_count;
     block_transform<T> d_transform;
     int d_bins;
-    planar_buffer<float> d_window;
+    buffer<float> d_window;
 
     /// Rings of blocks: the references' spectra for the output, and X.
     rows<cfloat> d_inputs;
@@ -306,20 +305,20 @@ private:
     rows<cfloat> d_shortfalls;
     rows<cfloat> d_trends;
     /// N
-    planar_buffer<float> d_noise;
+    buffer<float> d_noise;
     /// The recent sum of |X|^2 / S.
-    planar_buffer<float> d_information;
+    buffer<float> d_information;
     float d_strong_information = 0;
     std::int64_t d_blocks_learned = 0;
 
     // Of one block.
     rows<cfloat> d_scaled;
-    planar_buffer<float> d_residual;
-    planar_buffer<float> d_energy;
-    planar_buffer<float> d_shares;
-    planar_buffer<float> d_leak;
-    planar_buffer<cfloat> d_errors;
-    planar_buffer<cfloat> d_output;
+    buffer<float> d_residual;
+    buffer<float> d_energy;
+    buffer<float> d_shares;
+    buffer<float> d_leak;
+    buffer<cfloat> d_errors;
+    buffer<cfloat> d_output;
 };
 
 } // namespace gr::correntropy::dsp::HWY_NAMESPACE

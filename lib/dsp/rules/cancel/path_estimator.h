@@ -25,9 +25,9 @@ struct reference_path {
         : samples(shape.block, shape.block), taps(shape.partitions() * shape.block) {}
 
     /// The block, with the one before it at negative indices.
-    timeline<T> samples;
+    sliding_buffer<T> samples;
     /// In impulse-response order, with zeros up to a whole partition.
-    planar_buffer<T> taps;
+    buffer<T> taps;
     /// Taken off before learning, as the centre is taken off the errors.
     T mean{};
     T block_mean{};
@@ -40,7 +40,7 @@ struct reference_path {
 template <class T>
 struct observation {
     /// Free of impulses and of their centre.
-    planar<T> errors;
+    view<T> errors;
     double error_power;
     /// Turns those units back into the desired signal's.
     float error_unit;
@@ -78,7 +78,7 @@ public:
     /// Moves the taps.
     virtual innovation learn(const observation<T>& seen) = 0;
     /// Writes the next block's output from the taps past the first partition, if there are any.
-    virtual void predict_tail(planar<T> /*output*/) {}
+    virtual void predict_tail(span<T> /*output*/) {}
 };
 
 } // namespace gr::correntropy::dsp

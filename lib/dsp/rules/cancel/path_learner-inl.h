@@ -76,11 +76,11 @@ public:
         d_estimator->take_block();
     }
 
-    void predict_tail(planar<T> output) { d_estimator->predict_tail(output); }
+    void predict_tail(span<T> output) { d_estimator->predict_tail(output); }
 
-    void learn(planar<T> desired, planar<T> estimate, sample_mask counted) {
+    void learn(view<T> desired, view<T> estimate, sample_mask counted) {
         d_learned.residual.of_error = 0;
-        const planar<T> errors = d_errors.view();
+        const span<T> errors = d_errors.all();
         for (int i = 0; i < d_shape.block; i += lanes) {
             const mask known = load(counted.weights + i) > splat(0.0F);
             store(keep(known, load(desired + i) - load(estimate + i)), errors + i);
@@ -172,7 +172,7 @@ private:
     }
 
     void fit(sample_mask counted, float desired_power, float estimate_power) {
-        const planar<T> errors = d_errors.view();
+        const span<T> errors = d_errors.all();
         const block_moments<T> found = moments_of(errors, counted);
         if (!(found.variance > 0)) {
             return;
@@ -230,7 +230,7 @@ private:
         for (const reference_path<T>& path : d_paths) {
             auto total = zeros<T>();
             for (int i = 0; i < d_shape.taps; i += lanes) {
-                total = total + load(path.taps.view() + i);
+                total = total + load(path.taps.all() + i);
             }
             offset += path.mean * sum(total);
         }
@@ -242,7 +242,7 @@ private:
     double d_tracking;
     std::unique_ptr<path_estimator<T>> d_estimator;
     reference_levels<T> d_levels;
-    planar_buffer<T> d_errors;
+    buffer<T> d_errors;
     learned d_learned;
 };
 

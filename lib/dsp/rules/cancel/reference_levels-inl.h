@@ -25,7 +25,7 @@ public:
           d_reach((shape.taps + group_length - 2) / group_length),
           d_energies(d_reach + shape.block / group_length), d_sums(d_energies.size() + 1),
           d_widening(shape.block / group_length) {
-        std::fill_n(d_ones.view().re, shape.block, 1.0F);
+        std::fill_n(d_ones.all().re(), shape.block, 1.0F);
     }
 
     /// Also sets each block_mean.
@@ -35,8 +35,8 @@ public:
         std::fill(d_energies.begin() + d_reach, d_energies.end(), 0.0F);
         d_newest = (d_newest + 1) % (d_shape.partitions() + 1);
         for (int r = 0; r < d_shape.references; ++r) {
-            const planar<T> x = paths[r].samples.at(0);
-            const auto found = moments_of(x, {d_ones.view(), d_shape.block, float(d_shape.block)});
+            const view<T> x = paths[r].samples.at(0);
+            const auto found = moments_of(x, {d_ones.all(), d_shape.block, float(d_shape.block)});
             paths[r].block_mean = found.mean;
             d_powers[r][d_newest] = found.variance + least_share_of_mean * power(found.mean);
             for (int group = 0; group < groups; ++group) {
@@ -79,7 +79,7 @@ private:
     static constexpr float largest_widening = 1e9F;
 
     canceller_shape d_shape;
-    planar_buffer<float> d_ones;
+    buffer<float> d_ones;
     /// For each reference, a ring of blocks.
     std::vector<std::vector<float>> d_powers;
     int d_newest = 0;

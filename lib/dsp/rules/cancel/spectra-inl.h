@@ -19,15 +19,19 @@ class rows {
 public:
     rows(int count, int length) : d_length(length), d_values(count * length) {}
 
-    planar<T> operator[](int row) const { return d_values.view() + std::ptrdiff_t(row) * d_length; }
+    /// Runs on into the rows after it.
+    view<T> operator[](int row) const { return d_values.all() + row * d_length; }
+    span<T> operator[](int row) { return d_values.all() + row * d_length; }
     void fill(float value) {
         d_values.clear();
-        std::fill_n(d_values.view().re, d_values.size(), value);
+        if (d_values.size() > 0) {
+            std::fill_n(d_values.all().re(), d_values.size(), value);
+        }
     }
 
 private:
     int d_length;
-    planar_buffer<T> d_values;
+    buffer<T> d_values;
 };
 
 /// Inverse transforms are scaled to undo forward ones.
@@ -54,7 +58,7 @@ public:
     /// Transforms `count` samples from place `first` on, with zeros around them. `sample_at(i)`
     /// gives a vector of them.
     template <class Samples>
-    HWY_INLINE void forward(int first, int count, Samples sample_at, planar<cfloat> to) {
+    HWY_INLINE void forward(int first, int count, Samples sample_at, span<cfloat> to) {
         T* const samples = reinterpret_cast<T*>(d_fft.samples());
         for (int i = 0; i < count; i += lanes) {
             store(sample_at(i), samples + first + i);
@@ -65,7 +69,7 @@ public:
         read_spectrum(to);
     }
 
-    void forward(int first, int count, planar<T> from, planar<cfloat> to) {
+    void forward_from(int first, int count, view<T> from, span<cfloat> to) {
         forward(
             first, count, [&](int i) HWY_ATTR { return load(from + i); }, to);
     }
@@ -80,8 +84,8 @@ public:
                 store(bin_at(k) * scale, spectrum + k);
             }
         } else {
-            const planar<cfloat> whole = d_whole.view();
-            const planar<cfloat> twiddles = d_twiddles.view();
+            const span<cfloat> whole = d_whole.all();
+            const view<cfloat> twiddles = d_twiddles.all();
             for (int k = 0, bins = d_bins; k < bins; k += lanes) {
                 store(bin_at(k) * scale, whole + k);
             }
@@ -100,7 +104,7 @@ private:
         return mul_add(load(bins + k) - mirror, twiddle, mirror);
     }
 
-    void read_spectrum(planar<cfloat> to) {
+    void read_spectrum(span<cfloat> to) {
         cfloat* const spectrum = d_fft.spectrum();
         if constexpr (is_complex<T>) {
             for (int k = 0, bins = d_bins; k < bins; k += lanes) {
@@ -108,7 +112,7 @@ private:
             }
         } else {
             const int half = d_block;
-            const planar<cfloat> twiddles = d_twiddles.view();
+            const view<cfloat> twiddles = d_twiddles.all();
             spectrum[half] = spectrum[0];
             const auto highest = splat(cfloat(spectrum[0].real() - spectrum[0].imag()));
             for (int k = half; k < d_bins; k += lanes) {
@@ -124,8 +128,8 @@ private:
     fft d_fft;
     int d_bins;
     /// A
-    planar_buffer<cfloat> d_twiddles;
-    planar_buffer<cfloat> d_whole;
+    buffer<cfloat> d_twiddles;
+    buffer<cfloat> d_whole;
 };
 
 } // namespace gr::correntropy::dsp::HWY_NAMESPACE

@@ -95,10 +95,10 @@ public:
             }
         }
         const int lane = d_next & (lanes - 1);
-        const planar<T> place = d_errors.view() + (d_next - lane);
-        overwrite(place.re, lane, std::real(error));
+        const span<T> place = d_errors.all() + (d_next - lane);
+        overwrite(place.re(), lane, std::real(error));
         if constexpr (is_complex<T>) {
-            overwrite(place.im, lane, error.imag());
+            overwrite(place.im(), lane, error.imag());
         }
         d_next = d_next + 1 == d_length ? 0 : d_next + 1;
         d_count = std::min(d_count + 1, d_length);
@@ -118,7 +118,7 @@ public:
     /// Adds up the window lane by lane, by `total = add(errors, total)`.
     template <class Total, class Add>
     HWY_INLINE Total fold(Total zero, Add add) const {
-        const planar<T> errors = d_errors.view();
+        const view<T> errors = d_errors.all();
         const int last = (d_count - 1) & -lanes;
         Total total = keep(first_lanes(d_count - last), add(load(errors + last), zero));
         for (int i = 0; i < last; i += lanes) {
@@ -144,7 +144,7 @@ private:
 
     int d_length;
     bool d_by_median;
-    planar_buffer<T> d_errors;
+    buffer<T> d_errors;
     sorted_values d_re;
     sorted_values d_im;
     int d_count = 0;

@@ -37,7 +37,7 @@ nearby_points<T>::nearby_points(const std::vector<T>& points, float reach) {
         listed.insert(listed.end(), cell.begin(), cell.end());
         listed.resize(round_up(int(listed.size()), max_lanes), T(1e4F * d_half_extent));
     }
-    d_points = planar_buffer<T>(int(listed.size()));
+    d_points = buffer<T>(int(listed.size()));
     for (int i = 0; i < d_points.size(); ++i) {
         d_points.set(i, listed[i]);
     }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/planar.h"
+#include "dsp/core/views.h"
 
 #include <vector>
 
@@ -13,7 +13,7 @@ class nearby_points {
 public:
     /// Padded to whole vectors with points too far away to count.
     struct list {
-        planar<T> points;
+        view<T> points;
         int count;
     };
 
@@ -22,10 +22,10 @@ public:
     list around(T value) const {
         // With one cell, the caller's loads need not wait for the value.
         if (d_side == 1) {
-            return {d_points.view(), d_counts[0]};
+            return {d_points.all(), d_counts[0]};
         }
         const int cell = cell_of(std::imag(value)) * d_side + cell_of(std::real(value));
-        return {d_points.view() + d_starts[cell], d_counts[cell]};
+        return {d_points.all() + d_starts[cell], d_counts[cell]};
     }
 
 private:
@@ -40,7 +40,7 @@ private:
     int d_side = 0;
     std::vector<int> d_starts;
     std::vector<int> d_counts;
-    planar_buffer<T> d_points;
+    buffer<T> d_points;
 };
 
 } // namespace gr::correntropy::dsp

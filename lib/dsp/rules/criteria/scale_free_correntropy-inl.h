@@ -49,7 +49,7 @@ public:
 
     int room() const { return group - d_collected; }
 
-    HWY_INLINE void observe(planar<T> errors, int count) {
+    HWY_INLINE void observe(view<T> errors, int count) {
         if (count < group) {
             for (int i = 0; i < count; ++i) {
                 d_group.set(d_collected++, errors[i]);
@@ -57,7 +57,7 @@ public:
             if (d_collected < group) {
                 return;
             }
-            errors = d_group.view();
+            errors = d_group.all();
             d_collected = 0;
         }
         if (HWY_UNLIKELY(d_groups < starting_groups)) {
@@ -132,7 +132,7 @@ private:
         return (sorted[3] + sorted[12]) / 2;
     }
 
-    static float variance_about(T centre, planar<T> errors) {
+    static float variance_about(T centre, view<T> errors) {
         std::array<float, group> powers{};
         for (int i = 0; i < group; ++i) {
             powers[i] = power(errors[i] - centre);
@@ -142,9 +142,9 @@ private:
         return powers[11] / 1.2F;
     }
 
-    HWY_NOINLINE void start_from(planar<T> errors) {
-        const T middle =
-            as_sample<T>({mid_quartile(errors.re), is_complex<T> ? mid_quartile(errors.im) : 0});
+    HWY_NOINLINE void start_from(view<T> errors) {
+        const T middle = as_sample<T>(
+            {mid_quartile(errors.re()), is_complex<T> ? mid_quartile(errors.im()) : 0});
         // An offset that chance could explain would only add to the noise.
         d_centre = power(middle) > variance_about(middle, errors) ? middle : T{};
         set_precision(dimensions<T> / (2 * variance_about(d_centre, errors)));
@@ -154,7 +154,7 @@ private:
         ++d_groups;
     }
 
-    HWY_INLINE void follow(planar<T> errors) {
+    HWY_INLINE void follow(view<T> errors) {
         vec weights = splat(0.0F);
         auto pulls = zeros<T>();
         vec balance = splat(0.0F);
@@ -185,7 +185,7 @@ private:
 
     float d_first_precision;
     bool d_equalizing;
-    planar_buffer<T> d_group;
+    buffer<T> d_group;
     int d_collected = 0;
     int d_groups = 0;
     T d_centre{};

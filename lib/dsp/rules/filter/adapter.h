@@ -42,8 +42,8 @@ public:
     /// Ends a run of segments before symbol `next`, leaving frame::weights up to date.
     virtual void pause(int next) = 0;
     /// Brings a copy of frame::weights to the taps that symbol `next` will meet.
-    virtual void catch_up(planar<T> /*weights*/, int /*next*/) const {}
-    /// Called before the frame's own timelines move on.
+    virtual void catch_up(span<T> /*weights*/, int /*next*/) const {}
+    /// Called before the frame's buffers slide on.
     virtual void end_frame() {}
     /// Forgets what was learned, apart from the taps. Follows pause().
     virtual void forget() = 0;

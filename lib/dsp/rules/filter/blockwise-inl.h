@@ -24,7 +24,7 @@ public:
           d_block(update_every), d_gains(update_every), d_errors(update_every) {}
 
     void adapt(segment run) override {
-        const planar<float> steps = d_steps.over(run);
+        const view<float> steps = d_steps.over(run);
         int block_end = run.begin - run.begin % d_block + d_block;
         for (int k = run.begin; k < run.end; block_end += d_block) {
             const int end = std::min(run.end, block_end);
@@ -55,21 +55,21 @@ public:
 private:
     /// Also fills the rest of the last vector, for clear_padding() to undo.
     HWY_INLINE void move_taps(int next) {
-        correlate<true>(d_frame.window(next - d_waiting), d_gains.view(), d_waiting,
-                        d_frame.weights.view(), d_frame.forward_taps, d_frame.sps);
+        correlate<true>(d_frame.window(next - d_waiting), d_gains.all(), d_waiting,
+                        d_frame.weights.all(), d_frame.forward_taps, d_frame.sps);
         d_waiting = 0;
     }
 
     HWY_INLINE void clear_padding() {
         const int last = round_up(d_frame.forward_taps, lanes) - lanes;
-        const planar<T> weights = d_frame.weights.view() + last;
+        const span<T> weights = d_frame.weights.all() + last;
         store(keep(first_lanes(d_frame.forward_taps - last), load(weights)), weights);
     }
 
-    HWY_INLINE void add_gains(int first, int count, planar<float> steps, bool supervised) {
-        const planar<T> output = d_frame.output.at(first);
-        const planar<T> gains = d_gains.view() + d_waiting;
-        const planar<T> errors = d_errors.view();
+    HWY_INLINE void add_gains(int first, int count, view<float> steps, bool supervised) {
+        const view<T> output = d_frame.output.at(first);
+        const span<T> gains = d_gains.all() + d_waiting;
+        const span<T> errors = d_errors.all();
         for (int i = 0; i < count; i += lanes) {
             auto value = load(output + i);
             if constexpr (!Criterion::blind) {
@@ -88,9 +88,9 @@ private:
     step_sequence<T> d_steps;
     int d_block;
     /// The gains of the last `d_waiting` symbols, which the taps still lack.
-    planar_buffer<T> d_gains;
+    buffer<T> d_gains;
     int d_waiting = 0;
-    planar_buffer<T> d_errors;
+    buffer<T> d_errors;
 };
 
 } // namespace gr::correntropy::dsp::HWY_NAMESPACE

@@ -29,7 +29,7 @@ struct criterion {
 
     /// How many more errors gain() may be given before observe() must see them.
     static int room() { return std::numeric_limits<int>::max(); }
-    static void observe(planar<T> /*errors*/, int /*count*/) {}
+    static void observe(view<T> /*errors*/, int /*count*/) {}
     static void forget() {}
     static kernel_reading<T> reading() { return {}; }
 };

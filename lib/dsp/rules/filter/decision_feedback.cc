@@ -20,8 +20,8 @@ void decision_feedback<T>::forget() {
 }
 
 template <class T>
-void decision_feedback<T>::extend_histories(T y, planar<T> weights, planar<T> decisions) {
-    const planar<T> fed_back = decisions - d_taps;
+void decision_feedback<T>::extend_histories(T y, view<T> weights, span<T> decisions) {
+    const span<T> fed_back = decisions - d_taps;
     if (d_unsettled == 0) {
         for (int j = 0; j < d_taps; ++j) {
             d_histories[j] = fed_back[j];

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "dsp/core/constellation.h"
-#include "dsp/planar.h"
+#include "dsp/core/views.h"
 
 #include <algorithm>
 #include <array>
@@ -22,7 +22,7 @@ public:
 
     /// Stores the decision on output y at decisions[0], and may revise the `taps` before it.
     /// `target` is the nearest point, or a `known` symbol. Returns whether it can be trusted.
-    bool decide(T y, T target, bool known, planar<T> weights, planar<T> decisions) {
+    bool decide(T y, T target, bool known, view<T> weights, span<T> decisions) {
         const float error = power(target - y);
         const bool unusual = error > std::max(unusual_error * d_noise, d_small_error);
         d_noise += (std::min(4 * d_noise, error) - d_noise) / noise_memory + d_least_noise;
@@ -53,7 +53,7 @@ private:
         T point;
     };
 
-    void extend_histories(T y, planar<T> weights, planar<T> decisions);
+    void extend_histories(T y, view<T> weights, span<T> decisions);
     int add_candidates(int parent, T y, int count);
     T* history(std::vector<T>& all, int index) const { return &all[std::size_t(index) * d_taps]; }
 

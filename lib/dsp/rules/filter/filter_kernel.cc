@@ -30,8 +30,8 @@ frame<T> new_frame(const filter_settings<T>& settings) {
 template <class T>
 filter_kernel<T>::filter_kernel(const filter_settings<T>& settings, const correntropy::rule& chosen)
     : d_settings(settings.checked()), d_given_rule(chosen), d_rule(d_settings.complete(chosen)),
-      d_frame(new_frame(d_settings)), d_ops(frame_ops<T>::make(d_frame)), d_guard(new_guard()),
-      d_training(d_settings.training), d_meter(points()) {
+      d_frame(new_frame(d_settings)), d_fixed_filter(fixed_filter_on(d_frame)),
+      d_guard(new_guard()), d_training(d_settings.training), d_meter(points()) {
     reset();
 }
 
@@ -40,7 +40,7 @@ void filter_kernel<T>::reset() {
     d_running = nullptr;
     d_adapter.reset();
     d_frame = new_frame(d_settings);
-    set_first_taps(d_frame.weights.view());
+    set_first_taps(d_frame.weights.all());
     set_rule(d_given_rule);
     d_guard = new_guard();
     d_fade = fade_watch();
@@ -87,11 +87,11 @@ std::size_t filter_kernel<T>::process(const T* input, const T* desired, std::siz
         while (d_next_symbol < end) {
             run_segment(end);
         }
-        const planar<T> y = d_frame.output.at(first);
-        const planar<T> d = d_frame.desired.at(first);
-        d_ops->write(y, end - first, output + made);
+        const view<T> y = d_frame.output.at(first);
+        const view<T> d = d_frame.desired.at(first);
+        d_ops.join(y, end - first, 1, 0, output + made);
         if (error != nullptr) {
-            d_ops->write_difference(d, y, end - first, error + made);
+            d_ops.join_difference(d, y, end - first, error + made);
         }
         d_meter.add(y, d, end - first);
         made += end - first;
@@ -119,9 +119,8 @@ std::size_t filter_kernel<T>::peek(const T* input, int count, T* output) const {
     rest.feedback = d_frame.feedback;
     rest.weights = present_weights();
 
-    const auto ops = frame_ops<T>::make(rest);
-    ops->filter({0, symbols, false});
-    ops->write(rest.output.at(0), symbols, output);
+    fixed_filter_on(rest)({0, symbols, false});
+    d_ops.join(rest.output.at(0), symbols, 1, 0, output);
     std::replace_if(
         output, output + symbols, [](T y) { return !std::isfinite(power(wide<T>(y))); }, T{});
     return symbols;
@@ -146,14 +145,10 @@ template <class T>
 void filter_kernel<T>::read(const T* input, const T* desired, int count) {
     // A window ends on the last reference, so the others come before the symbol's own place.
     const int first = d_samples_read - (d_frame.references - 1);
-    const planar<T> x = d_frame.input.at(first);
-    d_guard.inspect_input(x, count, d_ops->read(input, count, x),
-                          d_frame_start * d_frame.sps + first);
+    d_guard.read_input(input, count, d_frame.input.at(first), d_frame_start * d_frame.sps + first);
     if (desired != nullptr) {
-        const planar<T> d = d_frame.desired.at(d_next_symbol);
-        const int symbols = count / d_frame.references;
-        d_guard.inspect_desired(d, symbols, d_ops->read(desired, symbols, d),
-                                d_frame_start + d_next_symbol);
+        d_guard.read_desired(desired, count / d_frame.references, d_frame.desired.at(d_next_symbol),
+                             d_frame_start + d_next_symbol);
     }
     d_samples_read += count;
 }
@@ -193,7 +188,7 @@ void filter_kernel<T>::run_segment(int limit) {
         d_running->rest(run, d_frozen || lacks_desired ? rest_cause::no_target : input_cause);
     } else {
         hand_over(nullptr);
-        d_ops->filter(run);
+        d_fixed_filter(run);
     }
 
     const int diverged = first_diverged(run);
@@ -201,7 +196,7 @@ void filter_kernel<T>::run_segment(int limit) {
         d_next_symbol = run.end;
         restart(diverged);
         run.end = diverged + 1;
-        d_ops->filter({diverged, run.end, run.supervised});
+        d_fixed_filter({diverged, run.end, run.supervised});
     }
     if (lacks_desired) {
         d_frame.desired.at(run.begin).copy_from(d_frame.output.at(run.begin), run.end - run.begin);
@@ -243,11 +238,11 @@ void filter_kernel<T>::end_frame() {
     if (d_running != nullptr) {
         d_running->end_frame();
     }
-    const float energy = d_ops->energy(d_frame.window(d_frame.symbols - 1), d_frame.forward_taps);
+    const float energy = d_ops.energy(d_frame.window(d_frame.symbols - 1), d_frame.forward_taps);
     d_frame.recent_energy = std::max(d_frame.recent_energy / 2, energy);
-    d_frame.input.next_frame();
+    d_frame.input.slide();
     if (d_frame.feedback_taps > 0) {
-        d_frame.decisions.next_frame();
+        d_frame.decisions.slide();
     }
     d_frame_start += d_frame.symbols;
     d_samples_read = 0;
@@ -258,40 +253,41 @@ template <class T>
 void filter_kernel<T>::follow_fades() {
     const int symbols = d_frame.symbols;
     const int samples = symbols * d_frame.references;
-    const planar<T> desired = d_frame.desired.at(0);
-    const planar<T> output = d_frame.output.at(0);
-    const planar<T> input = d_frame.input.at(1 - d_frame.references);
+    const view<T> desired = d_frame.desired.at(0);
+    const view<T> output = d_frame.output.at(0);
+    const view<T> input = d_frame.input.at(1 - d_frame.references);
     if (d_frame_start == 0) {
         const int opening = fade_watch::opening_samples * d_frame.references;
-        d_fade = fade_watch(d_ops->energy(input, opening) / float(opening));
+        d_fade = fade_watch(d_ops.energy(input, opening) / float(opening));
     }
-    d_fade.add(symbols, {d_ops->energy(input, samples) / float(samples),
-                         d_ops->energy(desired, symbols) / float(symbols),
-                         d_ops->energy(output, symbols) / float(symbols),
-                         d_ops->energy_of_difference(desired, output, symbols) / float(symbols)});
+    d_fade.add(symbols, {d_ops.energy(input, samples) / float(samples),
+                         d_ops.energy(desired, symbols) / float(symbols),
+                         d_ops.energy(output, symbols) / float(symbols),
+                         d_ops.energy_of_difference(desired, output, symbols) / float(symbols)});
     if (d_fade.began_in_pause() && taps_may_move()) {
         start_afresh(symbols);
     }
     const auto window = float(d_frame.taps());
     d_frame.faded_energy =
-        window * d_fade.floor(d_ops->energy(d_frame.weights.view(), d_frame.taps()));
+        window * d_fade.floor(d_ops.energy(d_frame.weights.all(), d_frame.taps()));
     d_frame.peak_energy = window * d_fade.peak();
 }
 
 /// The first output that the input's size can't explain, or the segment's end.
 template <class T>
 int filter_kernel<T>::first_diverged(segment run) const {
-    const planar<T> y = d_frame.output.at(0);
+    const view<T> y = d_frame.output.at(0);
     const float large = power(points() != nullptr ? 1e6F * points()->peak() : largest_sample);
     // Half the limit, so that the vector test's rounding can't hide what the scalar one finds.
-    if (d_ops->count_above(y + run.begin, run.end - run.begin, large / 2) == 0) {
+    const int count = run.end - run.begin;
+    if (d_ops.count_within(y + run.begin, count, large / 2) == count) {
         return run.end;
     }
     for (int k = run.begin; k < run.end; ++k) {
         const double size = power(wide<T>(y[k]));
         if (!std::isfinite(size) ||
             (taps_may_move() && size > large &&
-             size > power(absurd_gain) * d_ops->energy(d_frame.window(k), d_frame.forward_taps))) {
+             size > power(absurd_gain) * d_ops.energy(d_frame.window(k), d_frame.forward_taps))) {
             return k;
         }
     }
@@ -301,15 +297,16 @@ int filter_kernel<T>::first_diverged(segment run) const {
 /// Kernel rules never overflow: too large a step throws the taps out of the kernel's reach.
 template <class T>
 bool filter_kernel<T>::taps_ran_away() const {
-    if (d_ops->energy(d_frame.weights.view(), d_frame.taps()) <= runaway_power) {
+    if (d_ops.energy(d_frame.weights.all(), d_frame.taps()) <= runaway_power) {
         return false;
     }
     const int count = d_frame.symbols;
     const float target = points() != nullptr
                              ? points()->power()
-                             : d_ops->energy(d_frame.desired.at(0), count) / float(count);
+                             : d_ops.energy(d_frame.desired.at(0), count) / float(count);
     return target > 0 &&
-           d_ops->count_above(d_frame.output.at(0), count, runaway_power * target) > count / 2;
+           count - d_ops.count_within(d_frame.output.at(0), count, runaway_power * target) >
+               count / 2;
 }
 
 template <class T>
@@ -330,11 +327,11 @@ void filter_kernel<T>::start_afresh(int symbol) {
         d_frame.decisions.at(symbol - d_frame.feedback_taps).clear(d_frame.feedback_taps);
     }
     d_frame.weights.clear();
-    set_first_taps(d_frame.weights.view());
+    set_first_taps(d_frame.weights.all());
 }
 
 template <class T>
-void filter_kernel<T>::set_first_taps(planar<T> weights) const {
+void filter_kernel<T>::set_first_taps(span<T> weights) const {
     weights.clear(d_frame.taps());
     if (points() != nullptr) {
         weights.set(d_frame.forward_taps - 1 - delay() * d_frame.sps, T(1));
@@ -342,15 +339,15 @@ void filter_kernel<T>::set_first_taps(planar<T> weights) const {
 }
 
 template <class T>
-planar_buffer<T> filter_kernel<T>::present_weights() const {
-    planar_buffer<T> weights = d_frame.weights;
+buffer<T> filter_kernel<T>::present_weights() const {
+    buffer<T> weights = d_frame.weights;
     if (d_running != nullptr) {
-        d_running->catch_up(weights.view(), d_next_symbol);
+        d_running->catch_up(weights.all(), d_next_symbol);
     }
     // Taps that have just overflowed are replaced at the next symbol.
     for (int i = 0; i < d_frame.taps(); ++i) {
         if (!std::isfinite(power(wide<T>(weights[i])))) {
-            set_first_taps(weights.view());
+            set_first_taps(weights.all());
         }
     }
     return weights;
@@ -358,7 +355,7 @@ planar_buffer<T> filter_kernel<T>::present_weights() const {
 
 template <class T>
 std::vector<T> filter_kernel<T>::section(int first, int count) const {
-    const planar_buffer<T> weights = present_weights();
+    const buffer<T> weights = present_weights();
     std::vector<T> taps(count);
     for (int i = 0; i < count; ++i) {
         taps[i] = weights[place_in_section(first, count, i)];
@@ -378,7 +375,7 @@ template <class T>
 void filter_kernel<T>::set_section(int first, const std::vector<T>& taps) {
     hand_over(nullptr);
     // An overflow that no output has shown yet would cost the new taps at the next symbol.
-    if (!std::isfinite(d_ops->energy(d_frame.weights.view(), d_frame.taps()))) {
+    if (!std::isfinite(d_ops.energy(d_frame.weights.all(), d_frame.taps()))) {
         restart(d_next_symbol);
     }
     const int count = int(taps.size());

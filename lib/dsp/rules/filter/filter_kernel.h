@@ -4,7 +4,7 @@
 #include "dsp/rules/filter/adapter.h"
 #include "dsp/rules/filter/fade_watch.h"
 #include "dsp/rules/filter/filter_settings.h"
-#include "dsp/rules/filter/frame_ops.h"
+#include "dsp/rules/filter/fixed_filter.h"
 #include "dsp/rules/filter/input_guard.h"
 #include "dsp/rules/filter/quality_meter.h"
 #include "dsp/rules/filter/training_schedule.h"
@@ -71,7 +71,7 @@ private:
         return d_settings.points ? &*d_settings.points : nullptr;
     }
     input_guard<T> new_guard() const {
-        return {d_settings.forward_taps(), d_settings.stride(), points() != nullptr};
+        return {d_ops, d_settings.forward_taps(), d_settings.stride(), points() != nullptr};
     }
 
     void read(const T* input, const T* desired, int count);
@@ -86,9 +86,9 @@ private:
     bool taps_ran_away() const;
     void restart(int symbol);
     void start_afresh(int symbol);
-    void set_first_taps(planar<T> weights) const;
+    void set_first_taps(span<T> weights) const;
 
-    planar_buffer<T> present_weights() const;
+    buffer<T> present_weights() const;
     std::vector<T> section(int first, int count) const;
     int place_in_section(int first, int count, int index) const;
     void set_section(int first, const std::vector<T>& taps);
@@ -97,11 +97,12 @@ private:
     correntropy::rule d_given_rule;
     correntropy::rule d_rule;
     frame<T> d_frame;
-    std::unique_ptr<frame_ops<T>> d_ops;
+    const array_ops<T>& d_ops = array_ops<T>::current();
+    fixed_filter d_fixed_filter;
     std::unique_ptr<adapter<T>> d_adapter;
     /// Set where a blind rule has a training sequence.
     std::unique_ptr<adapter<T>> d_trainer;
-    /// The adapter that ran the last segment; null if that was only filtered by frame_ops.
+    /// The adapter that ran the last segment; null if that was left to the fixed filter.
     adapter<T>* d_running = nullptr;
 
     input_guard<T> d_guard;

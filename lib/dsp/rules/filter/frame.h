@@ -6,41 +6,12 @@
 #pragma once
 
 #include "dsp/core/constellation.h"
+#include "dsp/core/sliding_buffer.h"
 #include "dsp/rules/filter/decision_feedback.h"
-#include "dsp/planar.h"
 
 #include <optional>
-#include <utility>
 
 namespace gr::correntropy::dsp {
-
-/// One frame's values, with the end of the previous frames at negative indices.
-template <class T>
-class timeline {
-public:
-    timeline(int history, int length)
-        : d_history(round_up(history, max_lanes)), d_length(length),
-          d_values(d_history + length + overrun) {}
-
-    planar<T> at(int index) const { return d_values.view() + (d_history + index); }
-    void next_frame() { at(-d_history).copy_from(at(d_length - d_history), d_history); }
-
-    void reach_back(int history) {
-        if (history > d_history) {
-            timeline longer(history, d_length);
-            longer.at(-d_history).copy_from(at(-d_history), d_history + d_length);
-            *this = std::move(longer);
-        }
-    }
-
-private:
-    // Tiles of vectors may read and write this far past the last value that counts.
-    static constexpr int overrun = 4 * max_lanes;
-
-    int d_history;
-    int d_length;
-    planar_buffer<T> d_values;
-};
 
 /// A squared magnitude below this is silence.
 inline constexpr float silent_power = 1e-30F;
@@ -59,7 +30,7 @@ struct frame {
     int taps() const { return forward_taps + feedback_taps; }
 
     /// The samples under the forward taps at a symbol, oldest first.
-    planar<T> window(int symbol) const { return input.at(symbol * sps - (forward_taps - 1)); }
+    view<T> window(int symbol) const { return input.at(symbol * sps - (forward_taps - 1)); }
 
     /// Where a reference's tap lies in the weights, and its sample in a window.
     int place_of(int reference, int tap) const {
@@ -68,7 +39,7 @@ struct frame {
 
     /// Feeds back a symbol's output. Returns whether `target` can be trusted.
     bool feed_back(int symbol, T target, bool known) {
-        return feedback->decide(output.at(0)[symbol], target, known, weights.view() + forward_taps,
+        return feedback->decide(output.at(0)[symbol], target, known, weights.all() + forward_taps,
                                 decisions.at(symbol));
     }
 
@@ -88,12 +59,12 @@ struct frame {
     /// The signals that are interleaved in the input.
     int references = 1;
 
-    timeline<T> input;
-    timeline<T> decisions;
-    timeline<T> desired;
-    timeline<T> output;
+    sliding_buffer<T> input;
+    sliding_buffer<T> decisions;
+    sliding_buffer<T> desired;
+    sliding_buffer<T> output;
     /// The forward taps, then the feedback taps, each with the oldest value's first; then zeros.
-    planar_buffer<T> weights;
+    buffer<T> weights;
     std::optional<decision_feedback<T>> feedback;
     /// A decaying peak of the forward window's energy, as of the last frame's end.
     float recent_energy = 0;

@@ -26,7 +26,7 @@ public:
             d_step.normalised ? d_step.over(now.x.energy(now.k), d_frame) : splat(d_step.size);
         now.x.add_to(now.weights, single_gain(d_criterion, value) * step, now.k);
         d_error.set(0, first_lane(value));
-        d_criterion.observe(d_error.view(), 1);
+        d_criterion.observe(d_error.all(), 1);
     }
 
     void forget() { d_criterion.forget(); }
@@ -36,7 +36,7 @@ private:
     const frame<T>& d_frame;
     Criterion d_criterion;
     step_rule d_step;
-    planar_buffer<T> d_error;
+    buffer<T> d_error;
 };
 
 template <class Criterion, class T>

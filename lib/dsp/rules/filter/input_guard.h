@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// Zeroes unusable samples, and marks the symbols at which the taps should not learn.
+// Reads samples in, zeroes the unusable ones, and marks the symbols at which the taps should not
+// learn.
 #pragma once
 
-#include "dsp/rules/filter/frame_ops.h"
+#include "dsp/rules/filter/frame.h"
 #include "dsp/rules/filter/spans.h"
+#include "dsp/simd/array_ops.h"
 
 namespace gr::correntropy::dsp {
 
@@ -13,20 +15,22 @@ public:
     /// An equalizer treats a few silent samples as a gap until they have left its window: it
     /// would take the output's fall for an error. An adaptive filter's desired signal falls with
     /// its input, so it waits only while the whole window is silent.
-    input_guard(int window, int sps, bool equalizing)
-        : d_window(window), d_sps(sps),
+    input_guard(const array_ops<T>& ops, int window, int sps, bool equalizing)
+        : d_ops(&ops), d_window(window), d_sps(sps),
           d_least_gap(equalizing ? std::min(window, std::max(2, sps)) : window),
           d_gap_reach(equalizing ? window : 1) {}
 
     /// `first` is the stream position of samples[0].
-    void inspect_input(planar<T> samples, int count, content found, std::int64_t first) {
-        if (found == content::ordinary) {
+    void read_input(const T* from, int count, span<T> samples, std::int64_t first) {
+        const int unusable = d_ops->split(from, count, samples);
+        const int silent = d_ops->count_within(samples, count, silent_power);
+        if (unusable + silent == 0) {
             d_silent_run = 0;
-        } else if (found == content::silent) {
+        } else if (silent == count) {
             add_silence(first, count);
         } else {
             for (int i = 0; i < count; ++i) {
-                if (power(samples[i]) < silent_power) {
+                if (power(samples[i]) <= silent_power) {
                     add_silence(first + i, 1);
                     continue;
                 }
@@ -38,8 +42,9 @@ public:
         }
     }
 
-    void inspect_desired(planar<T> samples, int count, content found, std::int64_t first) {
-        for (int i = 0; found == content::mixed && i < count; ++i) {
+    void read_desired(const T* from, int count, span<T> samples, std::int64_t first) {
+        const int unusable = d_ops->split(from, count, samples);
+        for (int i = 0; unusable > 0 && i < count; ++i) {
             if (erase(samples, i)) {
                 erased_desired.add(first + i, first + i + 1);
             }
@@ -59,7 +64,7 @@ private:
     /// The first symbol whose newest sample is this one or later.
     std::int64_t symbol_from(std::int64_t sample) const { return (sample + d_sps - 1) / d_sps; }
 
-    bool erase(planar<T> samples, int index) {
+    bool erase(span<T> samples, int index) {
         if (usable(samples[index])) {
             return false;
         }
@@ -76,6 +81,7 @@ private:
         }
     }
 
+    const array_ops<T>* d_ops;
     int d_window;
     int d_sps;
     int d_least_gap;

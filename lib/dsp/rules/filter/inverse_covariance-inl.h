@@ -31,7 +31,7 @@ public:
     }
 
     /// Sets the direction to P conj(x), and returns x . direction.
-    double aim(planar<T> x) {
+    double aim(view<T> x) {
         for (int i = 0; i < d_plane; i += width) {
             doubles total{hn::Zero(tag()), hn::Zero(tag())};
             for (int j = 0; j < d_size; ++j) {

@@ -57,7 +57,7 @@ public:
                 slide(x, k, splat_at(d_outputs.at(0), k), {}, false);
             }
         }
-        d_outputs.next_frame();
+        d_outputs.slide();
     }
 
     kernel_reading<T> reading() const { return {std::nullopt, d_width}; }
@@ -75,7 +75,7 @@ private:
     }
 
     /// Adds the pairs that end at k, drops those that begin a window earlier, and may move taps.
-    HWY_INLINE void slide(const regressors<T>& x, int k, pack<T> y, planar<T> weights, bool move) {
+    HWY_INLINE void slide(const regressors<T>& x, int k, pack<T> y, span<T> weights, bool move) {
         const int lags = d_lags;
         // Until the window is full nothing leaves, and any readable symbol will do.
         const int oldest = d_count >= d_window ? k - d_window : k - lags;
@@ -83,10 +83,10 @@ private:
         weigh_pairs(k, oldest, y, first);
         ++d_count;
 
-        const planar<T> arriving = d_arriving.view();
-        const planar<T> leaving = d_leaving.view();
-        const planar<float> pulls = d_pulls.view();
-        const planar<T> gradients = d_gradients.view();
+        const view<T> arriving = d_arriving.all();
+        const view<T> leaving = d_leaving.all();
+        const view<float> pulls = d_pulls.all();
+        const span<T> gradients = d_gradients.all();
         const int row = d_row;
         x.for_each([&](int tap, auto read) HWY_ATTR {
             const auto x_newest = read(k);
@@ -94,7 +94,7 @@ private:
             auto change = zeros<T>();
             for (int i = first; i < lags; ++i) {
                 const int lag = lags - i;
-                const planar<T> gradient = gradients + (i * row + tap);
+                const span<T> gradient = gradients + (i * row + tap);
                 auto total = mul_conj_add(splat_at(leaving, i), x_oldest - read(oldest + lag),
                                           load(gradient));
                 total = mul_conj_add(splat_at(arriving, i), x_newest - read(k - lag), total);
@@ -109,7 +109,7 @@ private:
 
     /// Finds G(dy) dy for the pairs that arrive and leave, and each lag's factor in the update.
     HWY_INLINE void weigh_pairs(int k, int oldest, pack<T> y, int first) {
-        const planar<T> outputs = d_outputs.at(0);
+        const view<T> outputs = d_outputs.at(0);
         const vec factor = splat(d_factor);
         const bool full = d_count >= d_window;
         for (int i = 0; i < d_lags; i += lanes) {
@@ -122,12 +122,12 @@ private:
                                   splat_at(outputs, oldest));
             const vec g_new = keep(paired, exp2(power(dy_new) * factor));
             const vec g_old = keep(dropped, exp2(power(dy_old) * factor));
-            store(dy_new * g_new, d_arriving.view() + i);
-            store(dy_old * g_old, d_leaving.view() + i);
-            const vec sums = load(d_kernel_sums.view() + i) - g_old + g_new;
-            store(sums, d_kernel_sums.view() + i);
-            const vec excess = mul_add(sums, load(d_per_pair.view() + i), splat(-d_source));
-            store(excess * load(d_steps.view() + i), d_pulls.view() + i);
+            store(dy_new * g_new, d_arriving.all() + i);
+            store(dy_old * g_old, d_leaving.all() + i);
+            const vec sums = load(d_kernel_sums.all() + i) - g_old + g_new;
+            store(sums, d_kernel_sums.all() + i);
+            const vec excess = mul_add(sums, load(d_per_pair.all() + i), splat(-d_source));
+            store(excess * load(d_steps.all() + i), d_pulls.all() + i);
         }
     }
 
@@ -138,15 +138,15 @@ private:
     int d_lags;
     int d_row;
     float d_source;
-    timeline<T> d_outputs;
-    planar_buffer<float> d_per_pair;
-    planar_buffer<float> d_steps;
-    planar_buffer<float> d_kernel_sums;
-    planar_buffer<T> d_arriving;
-    planar_buffer<T> d_leaving;
-    planar_buffer<float> d_pulls;
+    sliding_buffer<T> d_outputs;
+    buffer<float> d_per_pair;
+    buffer<float> d_steps;
+    buffer<float> d_kernel_sums;
+    buffer<T> d_arriving;
+    buffer<T> d_leaving;
+    buffer<float> d_pulls;
     /// One row of taps for each lag.
-    planar_buffer<T> d_gradients;
+    buffer<T> d_gradients;
     /// How many outputs have entered the sums since they were last made.
     int d_count = 0;
 };

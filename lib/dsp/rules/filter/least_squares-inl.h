@@ -29,7 +29,7 @@ public:
           d_error(1) {}
 
     HWY_INLINE void apply(const symbol_step<T>& now) {
-        const planar<T> x = d_regressor.view();
+        const span<T> x = d_regressor.all();
         vec energy = splat(0.0F);
         now.x.for_each([&](int tap, auto read) HWY_ATTR {
             const auto part = read(now.k);
@@ -41,7 +41,7 @@ public:
         const float weight = first_lane(d_criterion.weight(error));
         const T residual = first_lane(d_criterion.residual(error));
         d_error.set(0, first_lane(error));
-        d_criterion.observe(d_error.view(), 1);
+        d_criterion.observe(d_error.all(), 1);
         fit(now.weights, sum(energy), weight, residual);
     }
 
@@ -54,7 +54,7 @@ public:
     kernel_reading<T> reading() const { return d_criterion.reading(); }
 
 private:
-    void fit(planar<T> weights, float energy, double weight, T residual) {
+    void fit(span<T> weights, float energy, double weight, T residual) {
         if (energy < silent_power) {
             return;
         }
@@ -68,10 +68,10 @@ private:
         if (weight < least_weight) {
             return;
         }
-        double leverage = d_started ? d_inverse.aim(d_regressor.view()) : -1;
+        double leverage = d_started ? d_inverse.aim(d_regressor.all()) : -1;
         if (!(leverage >= 0 && weight * leverage < largest_leverage)) {
             start(std::max(energy, d_typical.value()));
-            leverage = d_inverse.aim(d_regressor.view());
+            leverage = d_inverse.aim(d_regressor.all());
         }
         // Faded input replaces less of the memory, as it brings less in.
         const double forgetting = energy < d_frame.faded_energy
@@ -125,8 +125,8 @@ private:
     bool d_robust;
     inverse_covariance<T> d_inverse;
     typical_energy d_typical;
-    planar_buffer<T> d_regressor;
-    planar_buffer<T> d_error;
+    buffer<T> d_regressor;
+    buffer<T> d_error;
     bool d_started = false;
     double d_growth = 1;
 };

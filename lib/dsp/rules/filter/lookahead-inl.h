@@ -33,16 +33,16 @@ public:
     }
 
     void adapt(segment run) override {
-        const planar<float> steps = d_steps.over(run);
-        const planar<T> overlap1 = d_overlap1.view();
-        const planar<T> overlap2 = d_overlap2.view();
+        const view<float> steps = d_steps.over(run);
+        const span<T> overlap1 = d_overlap1.all();
+        const span<T> overlap2 = d_overlap2.all();
         d_sums.overlaps(run, 1, overlap1);
         d_sums.overlaps(run, 2, overlap2);
 
         const regressors<T, false> x(d_frame);
-        const planar<T> weights = d_frame.weights.view();
-        const planar<T> output = d_frame.output.at(0);
-        const planar<T> errors = d_errors.view();
+        const span<T> weights = d_frame.weights.all();
+        const span<T> output = d_frame.output.at(0);
+        const span<T> errors = d_errors.all();
         const int sps = d_frame.sps;
         // The latest gain is kept apart from its step, which then multiplies off the chain.
         auto gain1 = splat(d_pending.gain1);
@@ -85,11 +85,11 @@ public:
     }
 
     void pause(int next) override {
-        catch_up(d_frame.weights.view(), next);
+        catch_up(d_frame.weights.all(), next);
         d_pending = {};
     }
 
-    void catch_up(planar<T> weights, int next) const override {
+    void catch_up(span<T> weights, int next) const override {
         const regressors<T, false> x(d_frame);
         x.add_to(weights, splat(d_pending.gain3), next - 3);
         x.add_to(weights, splat(d_pending.gain2), next - 2);
@@ -113,9 +113,9 @@ private:
     targets<T> d_targets;
     step_sequence<T> d_steps;
     window_sums<T> d_sums;
-    planar_buffer<T> d_overlap1;
-    planar_buffer<T> d_overlap2;
-    planar_buffer<T> d_errors;
+    buffer<T> d_overlap1;
+    buffer<T> d_overlap2;
+    buffer<T> d_errors;
     pending d_pending;
 };
 

@@ -29,10 +29,10 @@ double quiet_power(std::vector<float> powers) {
 
 /// quiet_power() about the median.
 template <class T>
-double quiet_variance(const planar_buffer<T>& values, int count) {
-    const planar_buffer<T> scratch(count);
-    scratch.view().copy_from(values.view(), count);
-    const T centre = median_in_place(scratch.view(), count);
+double quiet_variance(const buffer<T>& values, int count) {
+    buffer<T> scratch(count);
+    scratch.all().copy_from(values.all(), count);
+    const T centre = median_in_place(scratch.all(), count);
     std::vector<float> powers(count);
     for (int i = 0; i < count; ++i) {
         powers[i] = power(values[i] - centre);
@@ -62,12 +62,12 @@ double decibels(double signal, double error) {
 } // namespace
 
 template <class T>
-void quality_meter<T>::add(planar<T> output, planar<T> desired, int count) {
+void quality_meter<T>::add(view<T> output, view<T> desired, int count) {
     for (int done = 0; done < count;) {
         const int part = std::min(count - done, capacity - d_next);
-        (d_output.view() + d_next).copy_from(output + done, part);
+        (d_output.all() + d_next).copy_from(output + done, part);
         if (d_points == nullptr) {
-            (d_desired.view() + d_next).copy_from(desired + done, part);
+            (d_desired.all() + d_next).copy_from(desired + done, part);
         }
         done += part;
         d_count = std::max(d_count, d_next + part);
@@ -100,7 +100,7 @@ quality quality_meter<T>::against_points() const {
 
 template <class T>
 quality quality_meter<T>::against_desired() const {
-    planar_buffer<T> errors(d_count);
+    buffer<T> errors(d_count);
     for (int i = 0; i < d_count; ++i) {
         errors.set(i, d_desired[i] - d_output[i]);
     }

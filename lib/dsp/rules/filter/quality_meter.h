@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dsp/core/constellation.h"
-#include "dsp/planar.h"
+#include "dsp/core/views.h"
 
 namespace gr::correntropy::dsp {
 
@@ -19,7 +19,7 @@ public:
     explicit quality_meter(const constellation<T>* points)
         : d_points(points), d_output(capacity), d_desired(capacity) {}
 
-    void add(planar<T> output, planar<T> desired, int count);
+    void add(view<T> output, view<T> desired, int count);
     quality measure() const;
 
 private:
@@ -29,8 +29,8 @@ private:
     quality against_desired() const;
 
     const constellation<T>* d_points;
-    planar_buffer<T> d_output;
-    planar_buffer<T> d_desired;
+    buffer<T> d_output;
+    buffer<T> d_desired;
     int d_next = 0;
     int d_count = 0;
 };

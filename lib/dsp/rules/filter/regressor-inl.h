@@ -34,7 +34,7 @@ public:
     }
 
     /// weights . X(k), in every lane.
-    HWY_INLINE pack<T> dot(planar<T> weights, int symbol) const {
+    HWY_INLINE pack<T> dot(view<T> weights, int symbol) const {
         auto total = zeros<T>();
         for_each([&](int tap, auto read)
                      HWY_ATTR { total = mul_add(load(weights + tap), read(symbol), total); });
@@ -49,7 +49,7 @@ public:
     }
 
     /// weights += gain * conj(X(k))
-    HWY_INLINE void add_to(planar<T> weights, pack<T> gain, int symbol) const {
+    HWY_INLINE void add_to(span<T> weights, pack<T> gain, int symbol) const {
         for_each([&](int tap, auto read) HWY_ATTR {
             store(mul_conj_add(gain, read(symbol), load(weights + tap)), weights + tap);
         });
@@ -68,8 +68,8 @@ private:
         return select(first_lanes(forward_lanes), load(d_input + (symbol * d_sps + tap)), decided);
     }
 
-    planar<T> d_input;
-    planar<T> d_decisions;
+    view<T> d_input;
+    view<T> d_decisions;
     int d_sps;
     int d_forward;
     bool d_feeds_back;
@@ -79,9 +79,9 @@ private:
 
 /// Writes the output of fixed taps with no feedback, running a little past `end`.
 template <class T>
-HWY_INLINE void filter_held(const frame<T>& data, int begin, int end) {
-    const planar<T> weights = data.weights.view();
-    const planar<T> output = data.output.at(0);
+HWY_INLINE void filter_held(frame<T>& data, int begin, int end) {
+    const view<T> weights = data.weights.all();
+    const span<T> output = data.output.at(0);
     if (data.sps > 1) {
         const regressors<T, false> x(data);
         for (int k = begin; k < end; ++k) {

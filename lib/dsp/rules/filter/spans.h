@@ -33,12 +33,12 @@ public:
     }
 
 private:
-    struct span {
+    struct stretch {
         std::int64_t begin;
         std::int64_t end;
     };
 
-    std::deque<span> d_spans;
+    std::deque<stretch> d_spans;
 };
 
 } // namespace gr::correntropy::dsp

@@ -35,18 +35,18 @@ public:
     step_sequence(const frame<T>& data, step_rule step)
         : d_frame(data), d_step(step), d_sums(data), d_energies(data.symbols * data.sps),
           d_steps(data.symbols + max_lanes) {
-        std::fill_n(d_steps.view().re, d_steps.size(), step.size);
+        std::fill_n(d_steps.all().re(), d_steps.size(), step.size);
     }
 
     /// Indexed by symbol.
-    planar<float> over(segment run) {
-        const planar<float> steps = d_steps.view();
+    view<float> over(segment run) {
+        const span<float> steps = d_steps.all();
         if (d_step.normalised) {
-            planar<float> energies = d_energies.view();
+            const span<float> energies = d_energies.all();
             d_sums.energies(run, energies);
             const int count = run.end - run.begin;
             for (int i = 1; d_frame.sps > 1 && i < count; ++i) {
-                energies.re[i] = energies[std::ptrdiff_t(i) * d_frame.sps];
+                energies.set(i, energies[i * d_frame.sps]);
             }
             for (int i = 0; i < count; i += lanes) {
                 store(d_step.over(load(energies + i), d_frame), steps + (run.begin + i));
@@ -59,8 +59,8 @@ private:
     const frame<T>& d_frame;
     step_rule d_step;
     window_sums<T> d_sums;
-    planar_buffer<float> d_energies;
-    planar_buffer<float> d_steps;
+    buffer<float> d_energies;
+    buffer<float> d_steps;
 };
 
 } // namespace gr::correntropy::dsp::HWY_NAMESPACE

@@ -26,7 +26,7 @@ struct symbol_step {
     /// Unset for a blind update.
     pack<T> target;
     /// The taps to move. If `held`, y came from an older copy of them.
-    planar<T> weights;
+    span<T> weights;
     bool held;
 };
 
@@ -53,15 +53,15 @@ public:
 
     void adapt(segment run) override {
         if (d_block == 1) {
-            step_through(run, d_frame.weights.view());
+            step_through(run, d_frame.weights.all());
             return;
         }
         if (!std::exchange(d_holding, true)) {
-            d_moving.view().copy_from(d_frame.weights.view(), d_frame.taps());
+            d_moving.all().copy_from(d_frame.weights.all(), d_frame.taps());
         }
         for (int k = run.begin; k < run.end;) {
             const int end = std::min(run.end, k - k % d_block + d_block);
-            step_through({k, end, run.supervised}, d_moving.view());
+            step_through({k, end, run.supervised}, d_moving.all());
             if (end % d_block == 0) {
                 publish();
             }
@@ -81,12 +81,12 @@ public:
     kernel_reading<T> reading() const override { return d_update.reading(); }
 
 private:
-    void publish() { d_frame.weights.view().copy_from(d_moving.view(), d_frame.taps()); }
+    void publish() { d_frame.weights.all().copy_from(d_moving.all(), d_frame.taps()); }
 
-    HWY_NOINLINE void step_through(segment run, planar<T> moving) {
+    HWY_NOINLINE void step_through(segment run, span<T> moving) {
         const regressors<T> x(d_frame);
-        const planar<T> weights = d_frame.weights.view();
-        const planar<T> output = d_frame.output.at(0);
+        const view<T> weights = d_frame.weights.all();
+        const span<T> output = d_frame.output.at(0);
         const bool feeds_back = d_frame.feedback_taps > 0;
         const bool held = d_block > 1;
         for (int k = run.begin; k < run.end; ++k) {
@@ -109,7 +109,7 @@ private:
     targets<T> d_targets;
     int d_block;
     /// While taps are held, the copy that the update moves.
-    planar_buffer<T> d_moving;
+    buffer<T> d_moving;
     bool d_holding = false;
 };
 

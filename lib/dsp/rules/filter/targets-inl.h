@@ -26,7 +26,7 @@ public:
         const std::vector<T>& points = data.points->points();
         d_slicer.emplace(*data.points);
         d_on_grid = data.points->as_grid().has_value();
-        d_points = planar_buffer<T>(round_up(int(points.size()), lanes));
+        d_points = buffer<T>(round_up(int(points.size()), lanes));
         for (int m = 0; m < d_points.size(); ++m) {
             d_points.set(m, points[m % points.size()]);
         }
@@ -48,7 +48,7 @@ public:
 private:
     /// The points lie across the lanes, so that large constellations cost little more.
     pack<T> search(pack<T> y) const {
-        const planar<T> points = d_points.view();
+        const view<T> points = d_points.all();
         auto best = load(points);
         vec least = power(y - best);
         for (int m = lanes; m < d_points.size(); m += lanes) {
@@ -65,7 +65,7 @@ private:
     const frame<T>& d_frame;
     std::optional<slicer<T>> d_slicer;
     bool d_on_grid = false;
-    planar_buffer<T> d_points;
+    buffer<T> d_points;
 };
 
 } // namespace gr::correntropy::dsp::HWY_NAMESPACE

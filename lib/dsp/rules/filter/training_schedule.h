@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/planar.h"
+#include "dsp/core/views.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -46,8 +46,8 @@ public:
         return inside;
     }
 
-    planar<T> symbols_from(std::int64_t position) const {
-        return d_symbols.view() + (position - d_start);
+    view<T> symbols_from(std::int64_t position) const {
+        return d_symbols.all() + int(position - d_start);
     }
 
     void clear() {
@@ -56,7 +56,7 @@ public:
     }
 
 private:
-    planar_buffer<T> d_symbols;
+    buffer<T> d_symbols;
     std::set<std::int64_t> d_starts;
     std::int64_t d_start = -1;
 };

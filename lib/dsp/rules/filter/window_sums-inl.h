@@ -24,26 +24,26 @@ public:
         : d_frame(data), d_terms(data.symbols * data.sps + data.forward_taps + max_lanes) {}
 
     /// |X(k)|^2
-    void energies(segment run, planar<float> out) {
-        const planar<T> x = d_frame.window(run.begin);
-        float* const terms = d_terms.view().re;
+    void energies(segment run, span<float> out) {
+        const view<T> x = d_frame.window(run.begin);
+        const span<float> terms = d_terms.all().real();
         for (int i = 0, count = term_count(run); i < count; i += lanes) {
             store(power(load(x + i)), terms + i);
         }
-        add_up(terms, run, out.re);
+        add_up(terms, run, out);
     }
 
     /// X(k) . conj(X(k - lag))
-    void overlaps(segment run, int lag, planar<T> out) {
-        const planar<T> x = d_frame.window(run.begin);
-        const planar<T> earlier = d_frame.window(run.begin - lag);
-        const planar<T> terms = d_terms.view();
+    void overlaps(segment run, int lag, span<T> out) {
+        const view<T> x = d_frame.window(run.begin);
+        const view<T> earlier = d_frame.window(run.begin - lag);
+        const span<T> terms = d_terms.all();
         for (int i = 0, count = term_count(run); i < count; i += lanes) {
             store(mul_conj_add(load(x + i), load(earlier + i), zeros<T>()), terms + i);
         }
-        add_up(terms.re, run, out.re);
+        add_up(terms.real(), run, out.real());
         if constexpr (is_complex<T>) {
-            add_up(terms.im, run, out.im);
+            add_up(terms.imaginary(), run, out.imaginary());
         }
     }
 
@@ -53,7 +53,7 @@ private:
 
     /// Each pass doubles how many terms an element holds, and the set bits of the window's
     /// length say which passes go into the result.
-    HWY_NOINLINE void add_up(float* terms, segment run, float* out) const {
+    HWY_NOINLINE void add_up(span<float> terms, segment run, span<float> out) const {
         const int length = d_frame.forward_taps;
         const int sums = sum_count(run);
         int left = term_count(run);
@@ -74,7 +74,7 @@ private:
     }
 
     const frame<T>& d_frame;
-    planar_buffer<T> d_terms;
+    buffer<T> d_terms;
 };
 
 } // namespace gr::correntropy::dsp::HWY_NAMESPACE
