@@ -19,6 +19,11 @@ parameters:
     default: '"h1"'
     options: ['"none"', '"h1"', '"h2"', '"proakis_a"', '"proakis_b"', '"proakis_c"', '"multipath"']
     option_labels: [No ISI, H1, H2, Proakis A, Proakis B, Proakis C, Multipath]
+-   id: length_tag
+    label: Length Tag
+    dtype: string
+    default: packet_len
+    hide: part
 
 inputs:
 -   label: in
@@ -36,7 +41,7 @@ asserts:
 templates:
     imports: from gnuradio import correntropy
     make: |-
-        correntropy.isi_channel_${type}(${taps})
+        correntropy.isi_channel_${type}(${taps}, length_tag=${length_tag})
     callbacks:
     - set_taps(${taps})
 
@@ -44,5 +49,6 @@ documentation: |-
     A channel with intersymbol interference, at one tap a sample.
 
     Taps: pick a preset, or type a list. H1 is [0.26, 0.93, 0.26] and H2 is [0.304, 0.903, 0.304]. Proakis B and C have deep nulls and need decision feedback. Multipath has five complex taps.
+    Length Tag: the key of a tagged stream's packet lengths. Each packet then comes out whole, with no delay. Empty turns that off.
 
 file_format: 1

@@ -5,6 +5,7 @@ pybind11_add_module(_native NO_EXTRAS
     bindings/auto_blocks.cc
     bindings/auto_receiver.cc
     bindings/impulsive_noise.cc
+    bindings/isi_channel.cc
     bindings/module.cc
     bindings/parameter_set.cc
     bindings/radio_channel.cc

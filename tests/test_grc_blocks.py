@@ -127,7 +127,7 @@ def test_what_a_block_refuses_is_refused_in_its_words(platform, key, values, cau
     assert complaints(block) == [str(refusal.value)]
 
 
-@pytest.mark.parametrize("key", ["auto_equalizer", "equalizer", "impulse_blanker"])
+@pytest.mark.parametrize("key", ["auto_equalizer", "equalizer", "impulse_blanker", "isi_channel"])
 @pytest.mark.parametrize(
     ("values", "tag", "is_packet"),
     [
@@ -137,7 +137,7 @@ def test_what_a_block_refuses_is_refused_in_its_words(platform, key, values, cau
     ],
 )
 def test_the_length_tag_arrives(platform, key, values, tag, is_packet):
-    ours = build(place(platform, f"correntropy_{key}", **values))
+    ours = build(place(platform, f"correntropy_{key}", type="cc", **values))
     top, sink = gr.top_block(), blocks.vector_sink_c()
     packets = blocks.stream_to_tagged_stream(gr.sizeof_gr_complex, 1, 100, tag)
     top.connect(blocks.vector_source_c([1] * 100), packets, ours, sink)

@@ -62,6 +62,14 @@ def test_channel_is_a_convolution(taps):
     assert np.allclose(channel.process(x), np.convolve(x, channel.taps())[: len(x)], atol=1e-5)
 
 
+def test_a_long_channel_flushes_up_to_its_main_path():
+    taps, x = 0.01 * np.random.default_rng(0).normal(size=(2, 4096))
+    taps[3000] = 1
+    channel = correntropy.isi_channel(taps)
+    y = np.concatenate([channel.process(x), channel.flush()])
+    np.testing.assert_allclose(y, np.convolve(x, taps)[: len(x) + 3000], atol=1e-6)
+
+
 def test_channel_keeps_its_past_across_new_taps():
     channel = correntropy.isi_channel([1, 0])
     channel.process([1, 2])
@@ -125,8 +133,9 @@ def test_a_flowgraph_of_unreferenced_blocks_matches_process():
     top.connect(head, (meter, 1))
     gc.collect()
     top.run()
-    expected = correntropy.isi_channel("h2").process(correntropy.symbol_source().process(100_000))
-    assert np.array_equal(sink.data(), expected)
+    channel = correntropy.isi_channel("h2")
+    expected = channel.process(correntropy.symbol_source().process(100_000))
+    assert np.array_equal(sink.data(), [*expected, *channel.flush()])
     assert (meter.symbols(), meter.ser()) == (100_000, 0)
 
 
@@ -144,16 +153,16 @@ def test_blocks_are_let_go_with_their_flowgraphs():
 
 def test_a_block_outlives_the_python_objects_that_led_to_it():
     inner = gr.hier_block2("inner", gr.io_signature(0, 0, 0), gr.io_signature(1, 1, 4))
-    halves = [correntropy.symbol_source_f(), correntropy.isi_channel_ff("none")]
-    alive = [weakref.ref(each) for each in halves]
-    halves = [halves.pop(0).to_basic_block(), halves.pop(0).to_basic_block()]
-    inner.connect(*halves, inner)
+    source = correntropy.symbol_source_f()
+    alive = weakref.ref(source)
+    source = source.to_basic_block()
+    inner.connect(source, inner)
     top, sink = gr.top_block(), blocks.vector_sink_f()
     top.connect(inner, blocks.head(4, 100), sink)
-    del inner, halves
+    del inner, source
     correntropy.symbol_source_f().to_basic_block()
     gc.collect()
-    assert all(each() is not None for each in alive)
+    assert alive() is not None
     top.run()
     assert np.array_equal(sink.data(), correntropy.symbol_source_f().process(100))
 

@@ -19,6 +19,7 @@ MAKERS = {
     "block-sps2": ("equalizer", {"sps": 2, "update_every": 32}),
     "feedback": ("equalizer", {"rule": correntropy.nlms(), "feedback_taps": 3}),
     "blanker": ("impulse_blanker", {}),
+    "channel": ("isi_channel", {"taps": [0.02, -0.03, 1, 0.02]}),
 }
 
 
@@ -29,7 +30,7 @@ class Subject:
         self.points = correntropy.constellation_points(CONSTELLATION[kind])
 
     def make(self, **more):
-        points = [] if self.name == "impulse_blanker" else [self.points]
+        points = [self.points] if self.name.endswith("equalizer") else []
         return block(self.name, self.kind, *points, **self.options, **more)
 
     def link(self, symbols, seed=0):
@@ -91,7 +92,7 @@ def test_an_empty_stream_gives_nothing(subject):
 def test_after_flush_a_new_stream_starts_with_the_same_taps(subject):
     ours = subject.make()
     ours.process(subject.link(3000)[1][:-1])
-    if subject.name != "impulse_blanker":
+    if subject.name.endswith("equalizer"):
         taps, readings = ours.taps(), (ours.mer(), ours.restarts())
         ours.flush()
         np.testing.assert_allclose(ours.taps(), taps, atol=0.01)

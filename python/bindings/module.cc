@@ -79,6 +79,7 @@ void bind_auto_receivers(py::module_& module);
 void bind_radio_channel(py::module_& module);
 void bind_noise_models(py::module_& module);
 void bind_impulsive_noise(py::module_& module);
+void bind_isi_channels(py::module_& module);
 
 } // namespace gr::correntropy::bindings
 
@@ -99,5 +100,6 @@ PYBIND11_MODULE(_native, module) {
     bind_radio_channel(module);
     bind_noise_models(module);
     bind_impulsive_noise(module);
+    bind_isi_channels(module);
     refuse_to_pickle_blocks(module);
 }
