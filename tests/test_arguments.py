@@ -31,6 +31,7 @@ def test_rules_and_models_are_values(name):
 @pytest.mark.parametrize("name", [name for name in dir(c) if name.endswith(("_ff", "_cc", "_f"))])
 def test_a_block_refuses_to_be_pickled_or_copied(name):
     arguments = ["bpsk"] if "equalizer" in name else [4] if "filter" in name else []
+    arguments = ["bpsk", 8, 1] if "receiver" in name else [8, 1] if "radio" in name else arguments
     ours = getattr(c, name)(*arguments)
     for protocol in range(pickle.HIGHEST_PROTOCOL + 1):
         with pytest.raises(TypeError, match=f"{name} cannot be pickled"):
