@@ -27,6 +27,7 @@ from cases import (
 )
 from gnuradio import blocks, correntropy
 from peers import Peers
+from receiver import rates as receiver_rates
 from timing import Samples, Timer
 
 Row = list[str]
@@ -118,6 +119,14 @@ class Benchmark:
                 "",
                 against(self.rate(case, "cc", 11), self.peers.liquid("cc", 11, "eqrls"), 10),
             ]
+
+    def receiver(self) -> Iterator[Row]:
+        """auto_receiver over a whole file, acquisition included"""
+        yield ["Input", "Samples a symbol", "process()", "Flowgraph", "Command", "Stock chain"]
+        is_quick = self.timer.tries == 1
+        samples = self.timer.length * (4 if is_quick else 32)
+        for title, sps, rates in receiver_rates(samples, with_command=not is_quick):
+            yield [title, f"{sps:g}", *("" if np.isnan(rate) else figure(rate) for rate in rates)]
 
     def canceller(self) -> Iterator[Row]:
         """adaptive_filter's default rule, against eqlms (target 1x) and SpeexDSP (3x)"""

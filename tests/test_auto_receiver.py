@@ -225,6 +225,14 @@ def test_real_baseband():
     assert_received(replace(link, samples=audio), output, 28)
 
 
+def test_data_that_repeats_is_not_taken_for_interference():
+    link = simulate_raw_link("4pam", LENGTH)
+    link.sent[np.arange(LENGTH) % 8 < 4] = np.resize([3, 3, -3, -3], LENGTH // 2)
+    audio = receive(correntropy.radio_channel_cc(10, 1, clock_error=1e-3), link.sent).real
+    audio += 0.1 * white_noise(np.random.default_rng(0), len(audio), False)
+    assert_received(link, receive(correntropy.auto_receiver_ff("4pam", 10, 1), audio), 35, 2400)
+
+
 def test_the_unequalized_samples_keep_the_echo():
     link = simulate_raw_link("4pam", LENGTH, clock_error=3e-3, delays=[0, 3], gains=[1, 0.25])
     receiver = correntropy.auto_receiver_ff("4pam", 4, 1)

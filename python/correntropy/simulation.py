@@ -126,7 +126,9 @@ class RawLink:
     samples: Array
     is_staggered: bool = False
 
-    def score(self, output: ArrayLike, start: int = 0, stop: int | None = None) -> Score:
+    def score(
+        self, output: ArrayLike, start: int = 0, stop: int | None = None, *, fit_gain: bool = False
+    ) -> Score:
         """Return SER and MER over `sent[start:stop]`. The output may lead or lag a little.
 
         One delay and one rotation must hold throughout, so a slip counts as errors.
@@ -137,7 +139,8 @@ class RawLink:
         if self.is_staggered:  # A blind receiver may as well pair each Q with the next I.
             readings.append(self.sent.imag - 1j * np.roll(self.sent.real, -1))
         scores = (
-            score(padded, sent, self.points, start, stop, max_delay=2 * _SLACK) for sent in readings
+            score(padded, sent, self.points, start, stop, max_delay=2 * _SLACK, fit_gain=fit_gain)
+            for sent in readings
         )
         best = max(scores, key=lambda each: each.mer)
         return replace(best, delay=best.delay - _SLACK)

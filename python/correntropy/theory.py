@@ -154,3 +154,15 @@ def step_size_bound(
     update = np.exp(-_exponent(offset, kernel_width, 0)) * offset
     progress = np.mean(np.real(prior.conj() * update))
     return float(2 * progress / np.mean(np.asarray(input_energy) * np.abs(update) ** 2))
+
+
+def best_linear_mer(delays: ArrayLike, gains: ArrayLike, rolloff: float, snr_db: float) -> float:
+    """Return the MER in dB of an endless linear equalizer on root-raised-cosine pulses.
+
+    The paths' `delays` are in symbols, and `snr_db` is Es/N0 with their powers added up.
+    """
+    aliases = np.arange(1024) / 1024 - np.array([[0], [1]])
+    pulse = np.cos(np.pi / 2 * np.clip((np.abs(aliases) - 0.5) / rolloff + 0.5, 0, 1))
+    paths = np.exp(-2j * np.pi * aliases[..., None] * np.asarray(delays)) @ np.asarray(gains)
+    folded = np.sum(np.abs(pulse * paths) ** 2, axis=0) / np.sum(np.abs(gains) ** 2)
+    return float(decibels(1 / np.mean(1 / (1 + 10 ** (snr_db / 10) * folded)) - 1))

@@ -19,6 +19,7 @@ constexpr double widest_trial = 0.75;
 // Each bin is divided by the level this many bins each side, so strong tones count for little.
 constexpr int whitening_reach = 3;
 // Hann windows that overlap by half give about twice as many products as are independent.
+// Real baseband doubles that, since its products are the same on both sides of 0.
 constexpr double redundancy = 2.1;
 constexpr int fewest_segments = 3;
 
@@ -100,7 +101,7 @@ auto clock_scanner::best_clock(int carrier, interval window) const -> trial {
     const auto [first, last] = segments_in(window);
     double variance = 1e-3;
     for (int k = first; k < last; ++k) {
-        variance += redundancy * d_segments[k].variances[carrier];
+        variance += (d_has_carrier ? 1 : 2) * redundancy * d_segments[k].variances[carrier];
     }
     const int size = power_of_two(2 * (last - first));
     const std::vector<float> heights = powers(dft(sums_of(carrier, window).samples, size));
@@ -168,9 +169,9 @@ std::optional<sighting> clock_scanner::look(interval window) {
     while (int(d_segments.size()) < last) {
         scan_segment();
     }
-    std::vector<trial> trials;
+    std::vector<trial> trials(d_carriers);
     for (int carrier = 0; carrier < d_carriers; ++carrier) {
-        trials.push_back(best_clock(carrier, window));
+        trials[carrier] = best_clock(carrier, window);
     }
     const double places =
         d_carriers * (4 * signal_format::widest_clock_error * window.length() + 1);

@@ -61,21 +61,27 @@ bool signal_search::wait_for_more() {
     return d_still_growing;
 }
 
+/// The strongest signal in the windows that are due at `end`. Those of each length overlap by half.
+std::optional<sighting> signal_search::first_sighting(double end, bool last) {
+    std::optional<sighting> best;
+    for (int length = shortest_window; length <= longest_window; length *= d_ladder_ratio) {
+        const bool due = last || d_steps % (length / 2 / step) == 0;
+        const auto found =
+            due ? d_scanner->look({std::max(end - length, d_floor), end}) : std::nullopt;
+        if (found && (!best || found->strength > best->strength)) {
+            best = found;
+        }
+        if (end - length <= d_floor) {
+            break;
+        }
+    }
+    return best;
+}
+
 std::optional<sighting> signal_search::look(double end, bool last) {
     d_still_growing = false;
     if (!d_candidate) {
-        // Windows of each length overlap by half.
-        for (int length = shortest_window; length <= longest_window; length *= d_ladder_ratio) {
-            const bool due = last || d_steps % (length / 2 / step) == 0;
-            const auto found =
-                due ? d_scanner->look({std::max(end - length, d_floor), end}) : std::nullopt;
-            if (found && (!d_candidate || found->strength > d_candidate->strength)) {
-                d_candidate = found;
-            }
-            if (end - length <= d_floor) {
-                break;
-            }
-        }
+        d_candidate = first_sighting(end, last);
         if (!d_candidate || !last) {
             return std::nullopt;
         }

@@ -39,6 +39,7 @@ public:
 private:
     static constexpr int step = 128;
 
+    std::optional<sighting> first_sighting(double end, bool last);
     std::optional<sighting> look(double end, bool last);
 
     std::unique_ptr<scanner> d_scanner;

@@ -10,9 +10,9 @@ namespace {
 
 // The carrier's phase is fitted afresh for each run of this many samples.
 constexpr int phase_run = 64;
-// Each round of a first fit gains the ratio of taps to samples, until it gains less than this.
+// A first fit ends once its rounds leave more than this share of the error.
 constexpr float stalled = 0.99F;
-constexpr int most_rounds = 10;
+constexpr int most_rounds = 40;
 constexpr int longest_memory = 8; // fits
 // Residuals over this many times their mean power are impulses.
 constexpr float outlier = 8;
@@ -22,9 +22,9 @@ constexpr float least_explained = 0.2F;
 } // namespace
 
 channel_fit::channel_fit(int reach, int symbols)
-    : d_reach(reach), d_length(4 * reach + 1), d_taps(d_length), d_step(d_length),
-      d_sent(2 * symbols), d_model(d_sent.size()), d_residual(d_sent.size()), d_work(d_sent.size()),
-      d_zeroed(d_sent.size()) {}
+    : d_reach(reach), d_length(4 * reach + 1), d_taps(d_length), d_gradient(d_length),
+      d_step(d_length), d_sent(2 * symbols), d_model(d_sent.size()), d_residual(d_sent.size()),
+      d_work(d_sent.size()), d_zeroed(d_sent.size()) {}
 
 void channel_fit::predict(const buffer<cfloat>& taps, buffer<cfloat>& out) const {
     out.clear();
@@ -60,14 +60,34 @@ void channel_fit::find_residual() {
     d_ops.normalise(d_residual.all(), d_count, 0, 1, limit, d_residual.all(), d_zeroed.all());
 }
 
-/// One step of steepest descent, with its best length times `share`.
-void channel_fit::improve_taps(float share) {
-    d_step.clear();
-    d_ops.gradient(d_sent.all(), d_residual.all(), d_count, d_step.all(), d_length);
+/// One step of conjugate gradients, with its best length times `share`. It is a step of steepest
+/// descent if `last_slope` is infinite. Returns the gradient's energy, which is the next one's.
+float channel_fit::improve_taps(float share, float last_slope) {
+    d_gradient.clear();
+    d_ops.gradient(d_sent.all(), d_residual.all(), d_count, d_gradient.all(), d_length);
+    const float slope = d_ops.energy(d_gradient.all(), d_length) + 1e-30F;
+    d_ops.combine(1, d_gradient.all(), slope / last_slope, d_step.all(), d_step.all(), d_length);
     predict(d_step, d_work);
-    const float slope = d_ops.dot(d_step.all(), d_step.all(), d_length).real();
-    const float bend = d_ops.dot(d_work.all(), d_work.all(), d_count).real() + 1e-30F;
-    d_ops.combine(1, d_taps.all(), share * slope / bend, d_step.all(), d_taps.all(), d_length);
+    const float gain = d_ops.dot(d_gradient.all(), d_step.all(), d_length).real();
+    const float bend = d_ops.energy(d_work.all(), d_count) + 1e-30F;
+    d_ops.combine(1, d_taps.all(), share * gain / bend, d_step.all(), d_taps.all(), d_length);
+    return slope;
+}
+
+/// White data needs three or four rounds, and data that repeats many more.
+void channel_fit::fit_afresh(const cfloat* y) {
+    d_taps.clear();
+    for (int n = 0; n < d_count; ++n) {
+        d_residual.set(n, y[n] * d_back[n]);
+    }
+    float error = HUGE_VALF;
+    float slope = HUGE_VALF;
+    for (int round = 0, stalls = 0; round < most_rounds && stalls < 2; ++round) {
+        slope = improve_taps(1, slope);
+        align(y);
+        const float before = std::exchange(error, d_ops.energy(d_residual.all(), d_count));
+        stalls = error > stalled * before ? stalls + 1 : 0;
+    }
 }
 
 /// Taking it out of the residual keeps the taps from following the clock.
@@ -100,19 +120,7 @@ auto channel_fit::measure(const signal& y, const signal& sent, double frequency)
     stream_ops::mix(d_back.data(), d_count, {0, -frequency / 2}, d_back.data());
 
     if (d_fits == 0) {
-        d_taps.clear();
-        for (int n = 0; n < d_count; ++n) {
-            d_residual.set(n, scaled.samples[n] * d_back[n]);
-        }
-        float error = HUGE_VALF;
-        for (int round = 0; round < most_rounds; ++round) {
-            improve_taps(1);
-            align(scaled.samples.data());
-            const float before = std::exchange(error, d_ops.energy(d_residual.all(), d_count));
-            if (error > stalled * before) {
-                break;
-            }
-        }
+        fit_afresh(scaled.samples.data());
     } else {
         align(scaled.samples.data());
     }
@@ -133,7 +141,7 @@ auto channel_fit::measure(const signal& y, const signal& sent, double frequency)
     reading found{0, 0, frequency + 2 * turned / (std::max(runs, 1) * phase_run), d_fits == 0};
     take_out_lateness(found);
     d_fits = std::min(d_fits + 1, longest_memory);
-    improve_taps(1 / float(d_fits));
+    improve_taps(1 / float(d_fits), HUGE_VALF);
     publish();
     return found;
 }

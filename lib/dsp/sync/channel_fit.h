@@ -53,7 +53,8 @@ private:
     void predict(const buffer<cfloat>& taps, buffer<cfloat>& out) const;
     void align(const cfloat* y);
     void find_residual();
-    void improve_taps(float share);
+    float improve_taps(float share, float last_slope);
+    void fit_afresh(const cfloat* y);
     void take_out_lateness(reading& found);
     void publish();
 
@@ -63,7 +64,7 @@ private:
     int d_length;
     int d_count = 0; // samples whose whole response is known
     int d_fits = 0;
-    buffer<cfloat> d_taps, d_step, d_sent, d_model, d_residual, d_work;
+    buffer<cfloat> d_taps, d_gradient, d_step, d_sent, d_model, d_residual, d_work;
     buffer<float> d_zeroed;
     signal d_back; // turns and scales y onto the model
     signal d_aligned;

@@ -36,6 +36,11 @@ struct trial {
             start = stop;
         }
     }
+
+    bool no_worse_than(const trial& other) const {
+        return 2 * count > other.count &&
+               (other.count == 0 || detector->readings().mer >= other.detector->readings().mer);
+    }
 };
 
 /// Corrects DC and the tones by what the decisions leave over of `y`.
@@ -93,6 +98,16 @@ std::optional<rehearsal> rehearse(survey& found, resampler& matched, const signa
     const excerpt raw = found.filtered(matched, 2);
     const equalizer_plan blind = plan_from_echoes(format, found.echoes);
     trial run(plain_psk(raw), format, blind);
+    if (!found.tuned.tones.empty()) {
+        // Data that repeats has lines of its own.
+        survey simpler = found;
+        simpler.tuned.tones.clear();
+        trial second(plain_psk(simpler.filtered(matched, 2)), format, blind);
+        if (second.no_worse_than(run)) {
+            run = std::move(second);
+            found.tuned.tones.clear();
+        }
+    }
     if (4 * run.count < raw.size() && found.echoes.ringing > 0) {
         trial second(plain_psk(found.echoes.undone(raw)), format, plan_from_echoes(format, {}));
         if (second.count > run.count) {

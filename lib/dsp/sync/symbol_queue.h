@@ -18,10 +18,18 @@ public:
     std::int64_t end() const { return d_first + std::int64_t(values.size()) / d_width; }
     std::size_t index_of(std::int64_t symbol) const { return (symbol - d_first) * d_width; }
 
-    /// The first symbol from `symbol` on that is not locked, or end().
+    /// Each looks from `symbol` on, and gives end() if there is none. A symbol is locked if all its
+    /// outputs are.
     std::int64_t first_unlocked(std::int64_t symbol) const {
         const auto from = locked.begin() + std::ptrdiff_t(index_of(std::min(symbol, end())));
         return d_first + (std::find(from, locked.end(), 0) - locked.begin()) / d_width;
+    }
+    std::int64_t first_locked(std::int64_t symbol) const {
+        while (symbol < end() &&
+               (locked[index_of(symbol)] & locked[index_of(symbol + 1) - 1]) == 0) {
+            ++symbol;
+        }
+        return symbol;
     }
 
     /// Drops the outputs from `symbol` on.

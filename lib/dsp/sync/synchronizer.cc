@@ -93,6 +93,7 @@ void synchronizer::adopt(const sighting& seen) {
     std::optional<rehearsal> run = rehearse(found, d_matched, d_format);
     if (run) {
         prefer_earliest(found, *run);
+        d_search.succeeded();
     } else if (d_search.wait_for_more()) {
         return;
     }
@@ -105,7 +106,7 @@ void synchronizer::adopt(const sighting& seen) {
         d_sampler.restart(found, d_plan, d_settled, d_frequency);
     }
     d_drained = false;
-    d_state = state::following;
+    d_state = run ? state::following : state::trying;
     d_last_heard = found.when.end;
     d_surveyed_end = std::max(found.when.end, d_sampler.time_of(d_settled) + history);
 }
@@ -113,32 +114,47 @@ void synchronizer::adopt(const sighting& seen) {
 /// Settles the new outputs that can be, and changes state if their lock has.
 void synchronizer::judge_outputs() {
     const symbol_queue& outputs = d_detector.outputs();
-    const auto locked_at = [&outputs](std::int64_t symbol) {
-        return outputs.locked[outputs.index_of(symbol)] != 0;
-    };
-    const std::int64_t patience =
-        d_state == state::following ? d_sampler.symbol_at(d_surveyed_end) : outputs.end();
-    while (d_settled < std::min(patience, outputs.end()) && !locked_at(d_settled)) {
-        ++d_settled;
-    }
-    if (d_settled < outputs.end() && locked_at(d_settled)) {
-        d_settled = outputs.first_unlocked(d_settled);
+    const std::int64_t window_end =
+        std::clamp(d_sampler.symbol_at(d_surveyed_end), d_settled, outputs.end());
+    switch (d_state) {
+    case state::searching:
+        // Only what has been held for too long is fed, but it may lock all the same.
+        d_settled = outputs.first_locked(d_settled);
+        if (d_settled == outputs.end()) {
+            keep_searching();
+            return;
+        }
         d_state = state::following;
-        note_lock();
+        [[fallthrough]];
+    case state::following:
+        d_settled = std::min(outputs.first_locked(d_settled), std::max(window_end, d_settled));
+        if (const std::int64_t end = outputs.first_unlocked(d_settled); end > d_settled) {
+            d_settled = end;
+            d_surveyed_end = 0;
+            note_lock();
+        }
+        break;
+    case state::trying:
+        if (outputs.first_locked(std::exchange(d_settled, window_end)) < window_end) {
+            note_lock();
+        }
+        break;
     }
-    const double time = d_sampler.time_of(d_settled);
-    if (d_state == state::following && d_settled < outputs.end()) {
+    if (d_settled < outputs.end()) {
         d_state = state::searching;
         d_sampler.hold();
-        d_search.restart(time, d_centre);
-    } else if (d_state == state::searching) {
-        d_search.release(time);
-        if (time > d_last_heard + holdover) {
-            d_centre = d_frequency;
-            d_sampler.rest_at(d_frequency);
-        }
+        d_search.restart(d_sampler.time_of(d_settled), d_centre);
     }
-    if (d_state == state::searching && std::abs(d_search.centre() - d_centre) > centre_slack) {
+}
+
+void synchronizer::keep_searching() {
+    const double time = d_sampler.time_of(d_settled);
+    d_search.release(time);
+    if (time > d_last_heard + holdover) {
+        d_centre = d_frequency;
+        d_sampler.rest_at(d_frequency);
+    }
+    if (std::abs(d_search.centre() - d_centre) > centre_slack) {
         d_search.restart(time, d_centre);
     }
 }
@@ -146,8 +162,6 @@ void synchronizer::judge_outputs() {
 void synchronizer::note_lock() {
     const double time = d_sampler.time_of(d_settled);
     d_last_heard = time;
-    d_surveyed_end = 0;
-    d_search.succeeded();
     d_readings.equalizer = d_detector.readings();
     d_readings.frequency = d_sampler.frequency_at(time);
     d_readings.clock_error = 1 / d_sampler.period() - 1;
@@ -162,7 +176,7 @@ void synchronizer::note_lock() {
 }
 
 bool synchronizer::follow_to(double frequency) {
-    const bool following = d_state == state::following;
+    const bool following = d_state != state::searching;
     const double present = following ? d_sampler.frequency_at(d_input.head()) : d_frequency;
     if (std::abs(frequency - present) > d_format.capture_range()) {
         return false;
@@ -170,7 +184,7 @@ bool synchronizer::follow_to(double frequency) {
     d_frequency = frequency;
     if (!following) {
         d_centre = frequency;
-        judge_outputs();
+        keep_searching();
     }
     return true;
 }

@@ -47,13 +47,18 @@ public:
     }
 
 private:
-    enum class state { searching, following };
+    enum class state {
+        searching, // outputs are held
+        trying,    // a sighting that no rehearsal bore out holds for its own window and no further
+        following, // until the first unlocked output, once there has been a lock or the window ends
+    };
 
     bool step(bool ended);
     survey surveyed(const sighting& seen);
     void prefer_earliest(survey& found, rehearsal& run);
     void adopt(const sighting& seen);
     void judge_outputs();
+    void keep_searching();
     void note_lock();
     void deliver(output_items& out, bool ended);
 
