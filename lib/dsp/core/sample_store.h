@@ -47,7 +47,8 @@ public:
             for (int k = 0; rows > 1 && k < symbols; ++k) {
                 d_one_row[k] = samples[k * rows + row];
             }
-            erased += d_ops.split(rows > 1 ? d_one_row.data() : samples, symbols, place(row, d_head));
+            erased +=
+                d_ops.split(rows > 1 ? d_one_row.data() : samples, symbols, place(row, d_head));
         }
         d_head += symbols;
         d_padding = 0;

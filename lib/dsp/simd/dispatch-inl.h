@@ -6,12 +6,12 @@
 namespace gr::correntropy::dsp::HWY_NAMESPACE {
 namespace {
 
-const CORRENTROPY_OPS<float>* real_loops() {
+inline const CORRENTROPY_OPS<float>* real_loops() {
     static const loops<float> instance;
     return &instance;
 }
 
-const CORRENTROPY_OPS<cfloat>* complex_loops() {
+inline const CORRENTROPY_OPS<cfloat>* complex_loops() {
     static const loops<cfloat> instance;
     return &instance;
 }

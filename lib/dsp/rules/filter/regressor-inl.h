@@ -22,12 +22,18 @@ public:
     HWY_INLINE explicit regressors(const frame<T>& data)
         : d_input(data.window(0)), d_decisions(data.decisions.at(-data.feedback_taps)),
           d_sps(data.sps), d_forward(data.forward_taps), d_feeds_back(data.feedback_taps > 0),
-          d_last(round_up(data.taps(), lanes) - lanes), d_tail(first_lanes(data.taps() - d_last)) {}
+          d_last(round_up(data.taps(), lanes) - lanes),
+          d_plain_end(MayFeedBack ? std::min(d_last, d_forward / lanes * lanes) : d_last),
+          d_tail(first_lanes(data.taps() - d_last)) {}
 
     /// Calls `visit(tap, read)` for each vector of taps; `read(k)` gives that part of X(k).
     template <class Visit>
     HWY_INLINE void for_each(Visit visit) const {
-        for (int tap = 0; tap < d_last; tap += lanes) {
+        int tap = 0;
+        for (; tap < d_plain_end; tap += lanes) {
+            visit(tap, [&](int symbol) HWY_ATTR { return load(d_input + symbol * d_sps + tap); });
+        }
+        for (; MayFeedBack && tap < d_last; tap += lanes) {
             visit(tap, [&](int symbol) HWY_ATTR { return part(symbol, tap); });
         }
         visit(d_last, [&](int symbol) HWY_ATTR { return keep(d_tail, part(symbol, d_last)); });
@@ -74,6 +80,8 @@ private:
     int d_forward;
     bool d_feeds_back;
     int d_last;
+    /// The vectors before this one hold input alone.
+    int d_plain_end;
     mask d_tail;
 };
 
