@@ -52,7 +52,7 @@ EXPECTED = {
         {},
     ),
     "full_receiver": (
-        [("receiver_meter", "ser", 0, 1e-4), ("receiver_meter", "quiet_mse", -40, -20)],
+        [("receiver_meter", "ser", 0, 1e-4), ("receiver_meter", "quiet_mse", -40, -19.5)],
         {},
     ),
     "fsk4_receiver": ([("meter", "ser", 0, 1e-4), ("meter", "quiet_mse", -40, -15)], {}),

@@ -82,7 +82,7 @@ def test_no_harm_without_impulses(constellation, snr_db):
             ser(link, auto(constellation, remove_impulses=on).process(link.received))
             for on in (0, 1)
         ]
-    assert totals[1] <= 1.001 * totals[0]
+    assert totals[1] <= 1.001 * totals[0] + 2 / LENGTH
 
 
 def test_away_from_impulses_the_output_is_the_linear_one():

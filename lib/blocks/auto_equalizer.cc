@@ -19,18 +19,21 @@ public:
     auto_equalizer_impl(const dsp::receiver_settings<T>& settings, const stream_keys& keys)
         : block(dsp::is_complex<T> ? "auto_equalizer_cc" : "auto_equalizer_ff",
                 io_signature::make(1, 1, sizeof(T)),
-                io_signature::makev(1, 2, {sizeof(T), sizeof(float)})),
+                io_signature::makev(
+                    1, 3,
+                    {sizeof(T), sizeof(float),
+                     int(sizeof(float)) * settings.link.symbols.points.label_bits()})),
           equalizing_block<controlled<auto_equalizer<T>, kernel_type>>(
               settings.link.layout.sps, !settings.training.empty(), keys, settings) {}
 
     std::size_t process(const T* x, std::size_t count, T* y, float* reliability,
-                        const std::vector<std::int64_t>& training_starts) override {
-        return run_kernel(x, count, training_starts, {y, reliability, nullptr, 0});
+                        const std::vector<std::int64_t>& training_starts, float* bits) override {
+        return run_kernel(x, count, training_starts, {y, reliability, nullptr, 0, bits});
     }
 
-    std::size_t flush(T* y, float* reliability) override {
+    std::size_t flush(T* y, float* reliability, float* bits) override {
         const std::size_t made =
-            this->streaming() ? rest(nullptr, 0, {y, reliability, nullptr, 0}) : 0;
+            this->streaming() ? rest(nullptr, 0, {y, reliability, nullptr, 0, bits}) : 0;
         this->end_stream();
         return made;
     }
@@ -40,6 +43,8 @@ public:
     double frequency_offset() const override { return this->kernel()->frequency_offset(); }
     double impulse_rate() const override { return this->kernel()->impulse_rate(); }
     std::optional<std::int64_t> first_lock() const override { return this->kernel()->first_lock(); }
+    std::string diagnosis() const override { return this->kernel()->diagnosis(); }
+    int bits_per_symbol() const override { return this->kernel()->bits_per_symbol(); }
 
 private:
     void take(const void* samples, std::size_t symbols, gr_vector_void_star& outputs) override {
@@ -54,8 +59,10 @@ private:
     }
 
     destination ports(gr_vector_void_star& outputs) {
-        return {static_cast<T*>(outputs[0]),
-                outputs.size() > 1 ? static_cast<float*>(outputs[1]) : nullptr, &d_changes, 0};
+        const auto optional = [&](std::size_t port) {
+            return port < outputs.size() ? static_cast<float*>(outputs[port]) : nullptr;
+        };
+        return {static_cast<T*>(outputs[0]), optional(1), &d_changes, 0, optional(2)};
     }
 
     void tag_changes() {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "adaptive_block.h"
+#include "soft_outputs.h"
 
 #include <gnuradio/correntropy/auto_equalizer.h>
 #include <gnuradio/correntropy/impulse_blanker.h>
@@ -10,7 +11,7 @@ namespace {
 constexpr const char* auto_equalizer_doc = R"(An equalizer that needs no tuning.
 
 It finds gain, DC, carrier and taps blind, tracks them, and removes impulses. The optional second
-output is each symbol's reliability, from 0 (erase it) to 1.
+output is each symbol's reliability, from 0 (erase it) to 1, and the third its soft bits.
 
 Args:
     constellation: A name such as "16qam", a digital.constellation or the points.
@@ -29,7 +30,7 @@ make_auto_equalizer(py::handle constellation, py::handle num_taps, py::handle sp
                     py::handle remove_impulses, py::handle training, py::handle training_tag,
                     py::handle adapt_after_training, py::handle length_tag) {
     return auto_equalizer<T>::make(
-        points_of(constellation), integer("num_taps", num_taps), integer("sps", sps),
+        labelled_points_of(constellation), integer("num_taps", num_taps), integer("sps", sps),
         flag("remove_impulses", remove_impulses), sample_vector<T>("training", training),
         text("training_tag", training_tag), flag("adapt_after_training", adapt_after_training),
         text("length_tag", length_tag));
@@ -37,31 +38,21 @@ make_auto_equalizer(py::handle constellation, py::handle num_taps, py::handle sp
 
 template <class T>
 py::object equalize(auto_equalizer<T>& block, py::handle x, py::handle training_starts,
-                    bool with_reliability) {
-    std::optional<array<float>> reliability;
-    float* rated = nullptr;
-    array<T> output = process_decimating<T>(
-        block.decimation(), x, training_starts,
-        [&](py::ssize_t room) {
-            rated = with_reliability ? reliability.emplace(room).mutable_data() : nullptr;
-        },
+                    bool with_reliability, bool with_bits) {
+    soft_outputs soft(with_reliability, with_bits ? block.bits_per_symbol() : 0);
+    return soft.after(process_decimating<T>(
+        block.decimation(), x, training_starts, [&](py::ssize_t room) { soft.make_room(room); },
         [&](const T* input, std::size_t count, T* y, const auto& starts) {
-            return block.process(input, count, y, rated, starts);
-        });
-    if (!reliability) {
-        return std::move(output);
-    }
-    reliability->resize({output.size()});
-    return py::make_tuple(output, *reliability);
+            return block.process(input, count, y, soft.reliability(), starts, soft.bits());
+        }));
 }
 
 template <class T>
-py::object flush(auto_equalizer<T>& block, bool with_reliability) {
-    array<float> reliability(block.delay() + 1);
-    float* const rated = reliability.mutable_data();
-    array<T> output = filled<T>(reliability.size(), [&](T* y) { return block.flush(y, rated); });
-    reliability.resize({output.size()});
-    return with_reliability ? py::object(py::make_tuple(output, reliability)) : std::move(output);
+py::object flush(auto_equalizer<T>& block, bool with_reliability, bool with_bits) {
+    soft_outputs soft(with_reliability, with_bits ? block.bits_per_symbol() : 0);
+    soft.make_room(block.delay() + 1);
+    return soft.after(filled<T>(
+        block.delay() + 1, [&](T* y) { return block.flush(y, soft.reliability(), soft.bits()); }));
 }
 
 template <class T>
@@ -75,11 +66,12 @@ void bind_auto_equalizer(py::module_& module) {
             py::arg("adapt_after_training") = true, py::arg("length_tag") = "packet_len")
         .def("decimation", &Block::decimation, "Input samples a symbol.")
         .def("process", &equalize<T>, py::arg("x"), py::arg("training_starts") = py::tuple(),
-             py::arg("reliability") = false,
+             py::arg("reliability") = false, py::arg("bits") = false,
              "Equalizes an array without a flowgraph, keeping state between calls. "
              "training_starts are the indices into x that a training tag would mark. "
-             "Returns y, or (y, reliability) if asked.")
-        .def("flush", &flush<T>, py::arg("reliability") = false,
+             "Returns y, or a tuple of y and what is asked for: reliability, then soft bits as "
+             "[symbol, bit].")
+        .def("flush", &flush<T>, py::arg("reliability") = false, py::arg("bits") = false,
              "Ends the stream and returns the outputs that process() has not yet given. The taps "
              "stay.")
         .def("set_remove_impulses", &Block::set_remove_impulses,
@@ -91,6 +83,10 @@ void bind_auto_equalizer(py::module_& module) {
              "The carrier's offset in cycles a symbol.")
         .def("impulse_rate", &Block::impulse_rate, without_gil(),
              "The share of input samples that impulses hit.")
+        .def("bits_per_symbol", &Block::bits_per_symbol, without_gil(),
+             "Soft bits for each symbol.")
+        .def("diagnosis", &Block::diagnosis, without_gil(),
+             "The likely reason why there has been no lock; empty once there has been one.")
         .def("first_lock", &Block::first_lock, without_gil(),
              "The input symbol from which the output was first locked, or None.");
     def_controls(cls);

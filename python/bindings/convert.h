@@ -150,5 +150,7 @@ array<T> process_decimating(py::ssize_t sps, py::handle x, py::handle training_s
 
 /// The points of a name, a digital.constellation or an array.
 std::vector<gr_complex> points_of(py::handle constellation);
+/// The same in the order of their labels.
+std::vector<gr_complex> labelled_points_of(py::handle constellation);
 
 } // namespace gr::correntropy::bindings

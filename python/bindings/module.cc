@@ -23,10 +23,28 @@ std::vector<gr_complex> points_of(py::handle constellation) {
     return sample_vector<gr_complex>("constellation", constellation);
 }
 
+std::vector<gr_complex> labelled_points_of(py::handle constellation) {
+    if (py::isinstance<py::str>(constellation)) {
+        return labelled_points(constellation.cast<std::string>());
+    }
+    const std::vector<gr_complex> points = points_of(constellation);
+    std::vector<gr_complex> ordered = points;
+    // As its own soft decoder labels them.
+    if (py::hasattr(constellation, "pre_diff_code") &&
+        constellation.attr("apply_pre_diff_code")().cast<bool>()) {
+        const auto labels = constellation.attr("pre_diff_code")().cast<std::vector<std::size_t>>();
+        for (std::size_t m = 0; m < labels.size(); ++m) {
+            ordered.at(labels[m]) = points.at(m);
+        }
+    }
+    return ordered;
+}
+
 namespace {
 
+template <std::vector<gr_complex> (*Points)(py::handle)>
 py::object points_as_array(py::handle constellation) {
-    const std::vector<gr_complex> points = points_of(constellation);
+    const std::vector<gr_complex> points = Points(constellation);
     const bool real =
         std::all_of(points.begin(), points.end(), [](gr_complex a) { return a.imag() == 0; });
     py::object all = to_array(points);
@@ -57,9 +75,11 @@ void refuse_to_pickle_blocks(const py::module_& module) {
 
 void bind_functions(py::module_& module) {
     module.def("_gateway_is_shared", &gateway_is_shared, py::arg("block"));
-    module.def("constellation_points", &points_as_array, py::arg("constellation"),
+    module.def("constellation_points", &points_as_array<points_of>, py::arg("constellation"),
                "The points of a name, digital.constellation or array: float32 if all are real, "
                "else complex64.");
+    module.def("labelled_points", &points_as_array<labelled_points_of>, py::arg("constellation"),
+               "The same points in the order of the labels that soft bits give.");
     module.def("constellation_names", &constellation_names,
                "The names that a constellation argument accepts.");
     module.def("simd_targets", &simd_targets,

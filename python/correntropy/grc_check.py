@@ -6,6 +6,8 @@ import inspect
 from types import SimpleNamespace
 from typing import Any
 
+from ._native import constellation_points
+
 
 def settings_are_accepted() -> bool:
     """Make the block whose definition asserts this, and show GRC any error that it raises."""
@@ -20,6 +22,14 @@ def settings_are_accepted() -> bool:
     except (TypeError, ValueError) as error:
         block.add_error_message(str(error))
     return True
+
+
+def bits_per_symbol(constellation: Any) -> int:
+    """The width of a soft-bit port. The block's own check reports a bad constellation."""
+    try:
+        return max(len(constellation_points(constellation)) - 1, 1).bit_length()
+    except (TypeError, ValueError):
+        return 1
 
 
 def _block_being_validated() -> Any:

@@ -14,14 +14,15 @@ namespace gr::correntropy {
 /// An equalizer that needs no tuning: gain, DC, carrier, blind acquisition, tracking, lock
 /// detection and impulse removal. `sps` samples in, one soft symbol out.
 ///
-/// The optional second output is each symbol's reliability, from 0 (erase it) to 1. A `locked`
-/// tag marks each change of lock.
+/// The optional second output is each symbol's reliability, from 0 (erase it) to 1, and the
+/// optional third is a vector of its soft bits: log P(1) / P(0), the most significant first. A
+/// `locked` tag marks each change of lock.
 template <class T>
 class CORRENTROPY_API auto_equalizer : virtual public block, public adaptive_block<T> {
 public:
     using sptr = std::shared_ptr<auto_equalizer>;
 
-    /// \param constellation The points; the output is on their scale.
+    /// \param constellation The points, in the order of their labels; the output is on their scale.
     /// \param num_taps One a sample.
     /// \param sps Input samples a symbol.
     /// \param remove_impulses If false, the output is the linear filter's.
@@ -35,16 +36,18 @@ public:
                      const std::string& length_tag = "packet_len");
 
     /// Runs without a flowgraph, and returns how many symbols were written. `y`, and `reliability`
-    /// unless it is null, need room for count / sps of them, rounded up. `training_starts` are
-    /// indices into `x`.
+    /// and `bits` unless they are null, need room for count / sps of them, rounded up.
+    /// `training_starts` are indices into `x`.
     virtual std::size_t process(const T* x, std::size_t count, T* y, float* reliability,
-                                const std::vector<std::int64_t>& training_starts) = 0;
+                                const std::vector<std::int64_t>& training_starts,
+                                float* bits = nullptr) = 0;
     /// Ends the stream, and returns how many symbols it still held: at most delay() + 1. The taps
     /// stay for the next stream.
-    virtual std::size_t flush(T* y, float* reliability) = 0;
+    virtual std::size_t flush(T* y, float* reliability, float* bits = nullptr) = 0;
 
     /// Input samples a symbol.
     virtual int decimation() const = 0;
+    virtual int bits_per_symbol() const = 0;
 
     virtual void set_remove_impulses(bool remove) = 0;
     virtual bool remove_impulses() const = 0;
@@ -55,6 +58,8 @@ public:
     virtual double impulse_rate() const = 0;
     /// The input symbol from which the output was first locked.
     virtual std::optional<std::int64_t> first_lock() const = 0;
+    /// The likely reason why there has been no lock; empty once there has been one.
+    virtual std::string diagnosis() const = 0;
 };
 
 using auto_equalizer_ff = auto_equalizer<float>;

@@ -16,4 +16,7 @@ CORRENTROPY_API std::vector<std::string> constellation_names();
 /// unit power.
 CORRENTROPY_API std::vector<gr_complex> constellation_points(const std::string& name);
 
+/// The same points in the order of their Gray labels, which is how soft bits number them.
+CORRENTROPY_API std::vector<gr_complex> labelled_points(const std::string& name);
+
 } // namespace gr::correntropy

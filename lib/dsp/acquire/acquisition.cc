@@ -12,12 +12,13 @@ constexpr work new_signal_grant = 80'000; // to spend at least, once the input c
 
 // Short windows catch the start of a burst within the latency; long ones open dense or noisy eyes.
 constexpr int shortest_window = 128;
+constexpr int short_window = 192;
 struct long_window {
     int symbols;
     int every_blocks;
 };
 constexpr long_window schedule[] = {{256, 2},  {384, 3},   {768, 5},
-                                    {1280, 7}, {2560, 12}, {8192, 32}};
+                                    {1280, 7}, {2560, 12}, {8192, 24}};
 constexpr int shortest_long_window = 240;
 constexpr int review_window = 2560;
 constexpr std::int64_t longest_review_gap = 4096; // blocks
@@ -36,16 +37,22 @@ void acquisition<T>::restart() {
 }
 
 template <class T>
+void acquisition<T>::note_onset(symbol_index onset) {
+    if (onset > d_onset) {
+        d_onset = onset;
+        d_least_window = 0;
+        d_long_budget.top_up(new_signal_grant);
+        d_short_budget.top_up(new_signal_grant / 2);
+    }
+}
+
+template <class T>
 std::optional<hypothesis<T>> acquisition<T>::search(const sample_store<T>& input,
                                                     const search_context<T>& context) {
     ++d_blocks;
     d_long_budget.earn(earned_per_block);
     d_short_budget.earn(earned_per_block);
-    if (context.onset > d_onset) {
-        d_onset = context.onset;
-        d_long_budget.top_up(new_signal_grant);
-        d_short_budget.top_up(new_signal_grant / 2);
-    }
+    note_onset(context.onset);
     const symbol_index end = input.head() - d_setup.layout.lead();
     if (end - d_onset < shortest_window && !d_periodic) {
         return std::nullopt;
@@ -57,7 +64,7 @@ std::optional<hypothesis<T>> acquisition<T>::search(const sample_store<T>& input
         }
     }
     if (d_periodic) {
-        d_onset = end + block_symbols; // it may go on until the next look
+        note_onset(end);
         return std::nullopt;
     }
     return search_long(input, end, context);
@@ -70,19 +77,20 @@ std::optional<hypothesis<T>> acquisition<T>::search_short(const sample_store<T>&
                                                           const search_context<T>& context) {
     const float saved = d_short_budget.fullness();
     const work before = d_tools.spent;
-    const int longer = window_search<T>::short_window;
-    for (int count = end - d_onset >= longer ? longer : shortest_window;; count = shortest_window) {
+    for (int count = end - d_onset >= short_window ? short_window : shortest_window;;
+         count = shortest_window) {
         const bool first_look = d_tools.spent == before;
         const std::optional<window<T>> stretch = d_tools.take(input, end - count, count);
         bool periodic = false;
         if (stretch) {
+            std::optional<window<T>> whole;
             window_search<T> fits(*stretch, context, d_tools);
             const equalized<T>& plain = fits.plain();
-            periodic = fits.looks_like_symbols(plain, 1.5F) && fits.ends_periodic(plain);
+            periodic = fits.ends_periodic(plain);
             if (!periodic && end - d_onset >= count) {
-                fits.try_known_taps();
+                try_simple_starts(input, *stretch, context, fits, whole);
                 if (saved > 0.25F && !context.carrier_only && long_enough(count) &&
-                    fits.looks_like_symbols(plain, 2.2F)) {
+                    (end - d_onset < 2 * short_window || fits.looks_like_symbols(plain, 1.7F))) {
                     fits.try_blind(d_blind_attempts);
                 }
             }
@@ -117,15 +125,37 @@ std::optional<hypothesis<T>> acquisition<T>::search_long(const sample_store<T>& 
         return std::nullopt;
     }
     // Savings are kept for input that promises something, or has just changed.
+    std::optional<window<T>> whole;
     window_search<T> fits(*stretch, context, d_tools);
     const bool fresh = d_onset + count > end - 2 * block_symbols && count < 1000;
     if (fits.looks_like_symbols(fits.plain(), saved > 0.5F ? 1.3F : 2.5F) || fresh ||
         (saved > 0.75F && count > 1000)) {
-        fits.try_known_taps();
+        try_simple_starts(input, *stretch, context, fits, whole);
         fits.try_blind(d_blind_attempts);
     }
+    auto found = fits.result();
     d_long_budget.spend(d_tools.spent - before);
-    return fits.result();
+    // There are symbols, but too few to find their carrier or to better the model in use.
+    d_least_window = fits.promising() && !found ? count + count / 3 : 0;
+    if (d_least_window > 0 && !context.locked && count < longest_window &&
+        end - d_onset < 2 * count) {
+        d_long_budget.top_up(new_signal_grant);
+    }
+    return found;
+}
+
+/// The simplest explanations come first, so that taps have to earn their place.
+template <class T>
+void acquisition<T>::try_simple_starts(const sample_store<T>& input, const window<T>& stretch,
+                                       const search_context<T>& context, window_search<T>& fits,
+                                       std::optional<window<T>>& whole) {
+    fits.try_known_taps();
+    if (!context.carrier_only && !fits.satisfied() && d_short_budget.fullness() > 0) {
+        whole = d_tools.take(input, stretch.first(), stretch.count(), levelling::extremes);
+    }
+    if (whole) {
+        fits.try_extremes(*whole);
+    }
 }
 
 /// Too short a window leaves more interference than dense points can bear.
@@ -148,11 +178,12 @@ int acquisition<T>::next_window(symbol_index available, bool locked) {
     for (int n = window_sizes - 1; n >= 0; --n) {
         const bool has_room =
             available >= (n > 0 ? schedule[n - 1].symbols + block_symbols : shortest_long_window);
+        const auto count = int(std::min<symbol_index>(available, schedule[n].symbols));
         if ((n == window_sizes - 1 || long_enough(schedule[n].symbols)) && has_room &&
+            count >= std::min(d_least_window, longest_window) &&
             d_blocks - d_last_tried[n] >= schedule[n].every_blocks) {
             d_last_tried[n] = d_blocks;
-            return int(std::min<symbol_index>(
-                {available, schedule[n].symbols, longest_window(d_setup.symbols)}));
+            return count;
         }
     }
     return 0;

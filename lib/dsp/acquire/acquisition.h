@@ -16,13 +16,11 @@ class acquisition {
 public:
     acquisition(const link_setup<T>& setup, fit_tools<T>& tools);
 
-    /// Dense constellations need more symbols to open their eye.
-    static int longest_window(const alphabet<T>& symbols) {
-        return symbols.points.spacing() < 0.25F ? 8192 : 4096;
-    }
+    static constexpr int longest_window = 8192;
 
     /// Call once a block.
-    std::optional<hypothesis<T>> search(const sample_store<T>& input, const search_context<T>& context);
+    std::optional<hypothesis<T>> search(const sample_store<T>& input,
+                                        const search_context<T>& context);
 
     /// Starts again from the shortest of the long windows.
     void restart();
@@ -35,6 +33,10 @@ private:
                                               const search_context<T>& context);
     std::optional<hypothesis<T>> search_long(const sample_store<T>& input, symbol_index end,
                                              const search_context<T>& context);
+    void try_simple_starts(const sample_store<T>& input, const window<T>& stretch,
+                           const search_context<T>& context, window_search<T>& fits,
+                           std::optional<window<T>>& whole);
+    void note_onset(symbol_index onset);
     bool long_enough(int symbols) const;
     int next_window(symbol_index available, bool locked);
 
@@ -43,6 +45,7 @@ private:
 
     bool d_periodic = false;  // the input was, a block ago
     symbol_index d_onset = 0; // windows start no earlier
+    int d_least_window = 0;   // of the long ones; shorter ones have been tried on this signal
     work_budget d_long_budget;
     work_budget d_short_budget;
     std::int64_t d_blocks = 0;

@@ -6,7 +6,7 @@
 namespace gr::correntropy::dsp {
 namespace {
 
-constexpr float least_likeness = 0.8F; // squared correlation
+constexpr float least_likeness = 0.5F; // squared correlation of outputs
 // Near ties go to the present alignment, and so does the earlier of two equal samples.
 constexpr float tie_margin = 1.1F;
 constexpr int steps_after_shift = 8;
@@ -23,7 +23,8 @@ path<T> strongest_path(const window<T>& input, const candidate<T>& fit) {
     const link_setup<T>& setup = input.setup();
     const tap_layout& layout = setup.layout;
     buffer<T> sent(input.count());
-    setup.ops.phasors(float(fit.model.carrier.phase), float(fit.model.carrier.frequency), sent.all(), sent.size());
+    setup.ops.phasors(float(fit.model.carrier.phase), float(fit.model.carrier.frequency),
+                      sent.all(), sent.size());
     setup.ops.multiply(sent.all(), fit.symbols.all(), sent.all(), sent.size());
     const buffer<T> channel = input.correlate(fit.model, sent.all()); // conjugated
     int strongest = 0;
@@ -39,14 +40,20 @@ path<T> strongest_path(const window<T>& input, const candidate<T>& fit) {
     return {strongest, conjugate(channel[layout.slot(strongest)])};
 }
 
+template <class T>
+T nearest_turn(const alphabet<T>& symbols, double angle) {
+    const double unit = 2 * M_PI / symbols.symmetry;
+    return as_sample<T>(cfloat(std::polar(1.0, unit * std::round(angle / unit))));
+}
+
 /// Turns the output by the symmetric rotation nearest to that of `match` with the model's phase.
 template <class T>
 link_model<T> rotated(const link_setup<T>& setup, link_model<T> model, T match, double phase) {
-    const double unit = 2 * M_PI / setup.symbols.symmetry;
-    const double wanted = std::arg(match * as_sample<T>(cfloat(std::polar(1.0, phase))));
-    const double turn = unit * std::round(wanted / unit);
+    const T turn =
+        nearest_turn(setup.symbols, std::arg(match * as_sample<T>(cfloat(std::polar(1.0, phase)))));
     // With the phase folded into the taps, they alone give the output if there is no offset.
-    amplify<T>(setup.ops, model, as_sample<T>(cfloat(std::polar(1.0, turn - model.carrier.phase))));
+    amplify<T>(setup.ops, model,
+               turn * as_sample<T>(cfloat(std::polar(1.0, -model.carrier.phase))));
     model.carrier.phase = 0;
     return model;
 }
@@ -54,38 +61,69 @@ link_model<T> rotated(const link_setup<T>& setup, link_model<T> model, T match, 
 } // namespace
 
 template <class T>
-bool same_taps(const array_ops<T>& ops, const link_model<T>& a, const link_model<T>& b) {
-    const int size = a.taps.size();
-    return power(ops.dot(a.taps.all(), b.taps.all(), size)) >
-           least_likeness * ops.energy(a.taps.all(), size) * ops.energy(b.taps.all(), size);
-}
-
-template <class T>
-link_model<T> align_with_input(const window<T>& input, candidate<T> fit, int free_taps, fit_tools<T>& tools) {
+link_model<T> align_with_input(const window<T>& input, candidate<T> fit, int free_taps,
+                               fit_tools<T>& tools) {
     const tap_layout& layout = input.setup().layout;
     path<T> main = strongest_path(input, fit);
     if (const int shift = layout.column(main.offset) - layout.past + fit.model.slide; shift != 0) {
         link_model<T> shifted = fit.model;
         shifted.taps = layout.moved(fit.model.taps, shift);
         shifted.carrier.phase -= shifted.carrier.frequency * shift;
-        fit = refine(input, evaluate(input, std::move(shifted), tools), free_taps, steps_after_shift, tools);
+        fit = refine(input, evaluate(input, std::move(shifted), tools), free_taps,
+                     steps_after_shift, tools);
         main = strongest_path(input, fit);
     }
     return rotated(input.setup(), fit.model, main.gain, fit.model.carrier.phase);
 }
 
 template <class T>
-link_model<T> align_with(const window<T>& input, link_model<T> model, const link_model<T>& other) {
-    const T overlap = input.setup().ops.dot(other.taps.all(), model.taps.all(), model.taps.size());
-    const symbol_index middle = input.first() + input.count() / 2;
-    const double apart = model.carrier.phase_at(middle) - other.carrier.phase_at(middle);
-    return rotated(input.setup(), std::move(model), overlap, apart);
+std::optional<link_model<T>> align_with(const window<T>& input, const candidate<T>& fit,
+                                        const link_model<T>& other, fit_tools<T>& tools) {
+    const array_ops<T>& ops = input.setup().ops;
+    const int count = input.count();
+    buffer<T> theirs(count);
+    tools.filter(input, input.with_taps_of(other), theirs.all());
+    const T overlap = ops.dot(theirs.all(), fit.filtered.all(), count);
+    if (!(power(overlap) > least_likeness * ops.energy(theirs.all(), count) *
+                               ops.energy(fit.filtered.all(), count))) {
+        return std::nullopt;
+    }
+    // The other carrier is best known where it was last followed.
+    const symbol_index when =
+        std::clamp(other.carrier.epoch, input.first(), input.first() + count / 2);
+    return rotated(input.setup(), fit.model, overlap,
+                   fit.model.carrier.phase_at(when) - other.carrier.phase_at(when));
 }
 
-#define CORRENTROPY_INSTANTIATE(T) \
-    template bool same_taps(const array_ops<T>&, const link_model<T>&, const link_model<T>&); \
-    template link_model<T> align_with_input(const window<T>&, candidate<T>, int, fit_tools<T>&); \
-    template link_model<T> align_with(const window<T>&, link_model<T>, const link_model<T>&);
+template <class T>
+link_model<T> align_with_known(const window<T>& input, const link_model<T>& model, const T* known,
+                               fit_tools<T>& tools) {
+    const link_setup<T>& setup = input.setup();
+    const int count = input.count();
+    const candidate<T> fit = evaluate(input, input.adopt(model), tools);
+    buffer<T> sent(count);
+    setup.ops.split(known, count, sent.all());
+    const T turn =
+        nearest_turn(setup.symbols, std::arg(setup.ops.dot(sent.all(), fit.outputs.all(), count)));
+    std::vector<float> errors(count);
+    for (int k = 0; k < count; ++k) {
+        errors[k] = power(sent[k] - turn * fit.outputs[k]);
+    }
+    // The median leaves impulses out. For Gaussian errors it is this share of their power.
+    constexpr float median_share = is_complex<T> ? 0.693F : 0.455F;
+    std::nth_element(errors.begin(), errors.begin() + count / 2, errors.end());
+    link_model<T> turned = model;
+    amplify(setup.ops, turned, turn);
+    turned.noise = errors[count / 2] / median_share;
+    return turned;
+}
+
+#define CORRENTROPY_INSTANTIATE(T)                                                                 \
+    template link_model<T> align_with_input(const window<T>&, candidate<T>, int, fit_tools<T>&);   \
+    template std::optional<link_model<T>> align_with(const window<T>&, const candidate<T>&,        \
+                                                     const link_model<T>&, fit_tools<T>&);         \
+    template link_model<T> align_with_known(const window<T>&, const link_model<T>&, const T*,      \
+                                            fit_tools<T>&);
 CORRENTROPY_INSTANTIATE(float)
 CORRENTROPY_INSTANTIATE(cfloat)
 

@@ -6,17 +6,22 @@
 
 namespace gr::correntropy::dsp {
 
-/// Whether two models' taps are alike but for gain and phase.
-template <class T>
-bool same_taps(const array_ops<T>& ops, const link_model<T>& a, const link_model<T>& b);
-
 /// The model whose strongest path comes out with no delay, and with the input's own phase or
 /// polarity as nearly as the constellation's symmetry allows.
 template <class T>
-link_model<T> align_with_input(const window<T>& input, candidate<T> fit, int free_taps, fit_tools<T>& tools);
+link_model<T> align_with_input(const window<T>& input, candidate<T> fit, int free_taps,
+                               fit_tools<T>& tools);
 
-/// The symmetric rotation of `model` whose output in the window is nearest to that of `other`.
+/// The symmetric rotation of the fit whose outputs are nearest to those of `other`. Empty if the
+/// two do not give the same symbols at the same delay.
 template <class T>
-link_model<T> align_with(const window<T>& input, link_model<T> model, const link_model<T>& other);
+std::optional<link_model<T>> align_with(const window<T>& input, const candidate<T>& fit,
+                                        const link_model<T>& other, fit_tools<T>& tools);
+
+/// The symmetric rotation of `model` whose outputs in the window are nearest to the `known`
+/// symbols, with the error power that it leaves on them as its noise.
+template <class T>
+link_model<T> align_with_known(const window<T>& input, const link_model<T>& model, const T* known,
+                               fit_tools<T>& tools);
 
 } // namespace gr::correntropy::dsp

@@ -9,8 +9,6 @@ namespace {
 // The share of a full Newton step that is taken, and the least curvature that it assumes.
 constexpr float damping = 0.8F;
 constexpr float least_curvature = 0.6F;
-// Outputs with more than this times the outer points' power, plus the mean's, are distrusted.
-constexpr float peak_allowance = 1.3F;
 constexpr float settled_kurtosis = 5e-4F;
 constexpr int steps_between_variances = 3;
 
@@ -22,18 +20,21 @@ public:
         : d_ops(ops), d_outputs(count), d_squares(count), d_turn(count) {}
 
     /// Adds to the errors, and returns |E y^2|^2, which the kurtosis then overstates.
-    float add(const equalized<cfloat>& fit, float gain, span<cfloat> errors, fit_tools<cfloat>& tools) {
+    float add(const equalized<cfloat>& fit, float gain, span<cfloat> errors,
+              fit_tools<cfloat>& tools) {
         const int count = d_outputs.size();
         tools.spent += 2 * count;
         d_ops.scale(gain, fit.filtered.all(), d_outputs.all(), count);
         if (!std::exchange(d_has_turn, true)) {
-            const auto found = tools.carrier().blind(d_outputs.all(), fit.excess_variance.all());
+            const auto found = tools.carrier().blind(d_outputs.all(), fit.excess_variance.all(), 1);
             d_ops.phasors(0, 2 * found.frequency, d_turn.all(), count);
         }
         d_ops.multiply(d_outputs.all(), d_outputs.all(), d_squares.all(), count);
-        const cfloat square = d_ops.dot(d_squares.all(), d_turn.all(), count) / d_ops.energy(d_outputs.all(), count);
+        const cfloat square =
+            d_ops.dot(d_squares.all(), d_turn.all(), count) / d_ops.energy(d_outputs.all(), count);
         for (int k = 0; k < count; ++k) {
-            const cfloat pull = square * d_turn[k] * conjugate(d_outputs[k]) - power(square) * d_outputs[k];
+            const cfloat pull =
+                square * d_turn[k] * conjugate(d_outputs[k]) - power(square) * d_outputs[k];
             errors.set(k, errors[k] + pull / (1 + blind_distrust * fit.excess_variance[k]));
         }
         return power(square);
@@ -57,7 +58,7 @@ equalized<T> open_eye(const window<T>& input, link_model<T> start, int free_taps
     const int count = input.count();
     // The cost curves by the gap between the kurtosis of noise and that of the symbols.
     const float curvature = gaussian_kurtosis<T> + symbols.impropriety - symbols.points.modulus();
-    const float ceiling = peak_allowance * power(symbols.points.peak()) + 1;
+    const float ceiling = kurtosis_scale<T>::ceiling(symbols);
 
     equalized<T> fit(input, std::move(start));
     fit.free_taps = tools.free_taps(input, fit.model, free_taps);
@@ -78,7 +79,8 @@ equalized<T> open_eye(const window<T>& input, link_model<T> start, int free_taps
         fit.kurtosis = kurtosis;
         if constexpr (is_complex<T>) {
             if (!symbols.fills_plane()) {
-                fit.kurtosis -= (line ? *line : line.emplace(setup.ops, count)).add(fit, gain, errors.all(), tools);
+                fit.kurtosis -= (line ? *line : line.emplace(setup.ops, count))
+                                    .add(fit, gain, errors.all(), tools);
             }
         }
         if (done == steps || std::abs(last_kurtosis - fit.kurtosis) < settled_kurtosis) {
@@ -86,31 +88,14 @@ equalized<T> open_eye(const window<T>& input, link_model<T> start, int free_taps
             return fit;
         }
         last_kurtosis = fit.kurtosis;
-        tools.descend(input, errors.all(), damping / std::max(curvature, least_curvature), fit.model);
+        tools.descend(input, errors.all(), damping / std::max(curvature, least_curvature),
+                      fit.model);
     }
 }
 
-template <class T>
-equalized<T> span_extremes(const window<T>& input, equalized<T> fit, fit_tools<T>& tools) {
-    constexpr float far = 100; // from every output
-    constexpr float overshoot = 1.06F; // of noise and interference beyond the outer points
-    constexpr float least_range = 0.1F;
-    const link_setup<T>& setup = input.setup();
-    const auto reach_from = [&](float centre) {
-        return std::sqrt(setup.ops.moments(fit.filtered.all(), input.count(), centre, no_limit).largest);
-    };
-    const float low = far - reach_from(far);
-    const float high = reach_from(-far) - far;
-    fit.model.bias -= (low + high) / 2;
-    amplify<T>(setup.ops, fit.model,
-               2 * overshoot * setup.symbols.points.peak() / std::max(high - low, least_range));
-    tools.filter(input, fit.model, fit.filtered.all());
-    return fit;
-}
-
-template equalized<float> open_eye(const window<float>&, link_model<float>, int, int, fit_tools<float>&);
-template equalized<cfloat> open_eye(const window<cfloat>&, link_model<cfloat>, int, int, fit_tools<cfloat>&);
-template equalized<float> span_extremes(const window<float>&, equalized<float>, fit_tools<float>&);
-template equalized<cfloat> span_extremes(const window<cfloat>&, equalized<cfloat>, fit_tools<cfloat>&);
+template equalized<float> open_eye(const window<float>&, link_model<float>, int, int,
+                                   fit_tools<float>&);
+template equalized<cfloat> open_eye(const window<cfloat>&, link_model<cfloat>, int, int,
+                                    fit_tools<cfloat>&);
 
 } // namespace gr::correntropy::dsp

@@ -27,36 +27,63 @@ struct carrier_search::transform {
     std::vector<cfloat> spectrum;
 };
 
-carrier_search::carrier_search(const alphabet<cfloat>& symbols)
-    : d_rings_per_unit(rings / (1.3F * symbols.points.peak())),
-      d_transform(std::make_unique<transform>()) {
-    // As noisy as the symbols can be for decisions to take over afterwards.
-    const std::vector<cfloat>& points = symbols.points.points();
-    const float spread = std::clamp(0.3F * symbols.points.spacing(), 0.07F, 0.4F);
-    std::vector<cfloat> noisy = reference_noise<cfloat>(8192);
-    for (std::size_t k = 0; k < noisy.size(); ++k) {
-        noisy[k] = points[k % points.size()] + spread * noisy[k];
+carrier_search::carrier_search(const alphabet<cfloat>& symbols, float widest_offset)
+    : d_symbols(symbols), d_widest_offset(widest_offset),
+      d_transform(std::make_unique<transform>()) {}
+
+/// The wiper for the nearest level of noise that leaves a line at all. Each is made when first
+/// needed.
+auto carrier_search::wiper_for(float noise) -> const wiper& {
+    constexpr float ratio = 1.5F;
+    constexpr float noisiest = 0.9F;
+    // The first is as noisy as symbols can be for hard decisions.
+    float deviation = std::clamp(0.3F * d_symbols.points.spacing(), 0.07F, 0.4F);
+    for (std::size_t n = 0;; ++n, deviation *= ratio) {
+        if (n == d_wipers.size()) {
+            d_wipers.emplace_back(d_symbols, deviation);
+        }
+        // A ring with no line in it has a strength of about 1.
+        if (n > 0 && d_wipers[n].strength < 2 * rings) {
+            return d_wipers[n - 1];
+        }
+        if (noise < ratio * power(deviation) || deviation * ratio > noisiest) {
+            return d_wipers[n];
+        }
     }
-    float strongest = 0;
-    const int last = std::min(highest_harmonic, std::max(16, 8 * symbols.symmetry));
-    for (int harmonic = symbols.symmetry; harmonic <= last; harmonic += symbols.symmetry) {
+}
+
+carrier_search::wiper::wiper(const alphabet<cfloat>& symbols, float deviation)
+    : rings_per_unit(
+          rings * std::sqrt(1 + power(deviation)) /
+          (symbols.points.peak() + std::max(2 * deviation, 0.3F * symbols.points.peak()))) {
+    const std::vector<cfloat>& points = symbols.points.points();
+    static const std::vector<cfloat> reference = reference_noise<cfloat>(8192);
+    std::vector<cfloat> noisy = reference;
+    for (std::size_t k = 0; k < noisy.size(); ++k) {
+        noisy[k] =
+            (points[k % points.size()] + deviation * noisy[k]) / std::sqrt(1 + power(deviation));
+    }
+    // Noise wipes the higher harmonics out first.
+    const int last = std::clamp(std::min(std::max(16, 8 * symbols.symmetry), int(4 / deviation)),
+                                symbols.symmetry, highest_harmonic);
+    for (int order = symbols.symmetry; order <= last; order += symbols.symmetry) {
         std::array<cfloat, rings + 1> means{};
         std::array<float, rings + 1> counts{};
         for (const cfloat y : noisy) {
             const float radius = std::sqrt(power(y)) + 1e-9F;
-            means[ring_of(radius)] += raised(y / radius, harmonic);
+            means[ring_of(radius)] += raised(y / radius, order);
             counts[ring_of(radius)] += 1;
         }
-        float strength = 0;
+        float line = 0;
         for (int ring = 0; ring < rings; ++ring) {
             means[ring] = std::conj(means[ring]) / (counts[ring] + 4);
-            strength += counts[ring] * power(means[ring]);
+            line += counts[ring] * power(means[ring]);
         }
         means[rings] = 0;
-        if (strength > strongest) {
-            strongest = strength;
-            d_harmonic = harmonic;
-            d_weights = means;
+        if (line > strength) {
+            strength = line;
+            harmonic = order;
+            weights = means;
         }
     }
 }
@@ -66,7 +93,7 @@ carrier_search::~carrier_search() = default;
 template <class Sample>
 spectral_line carrier_search::strongest_line(int count, int harmonic, Sample sample) {
     // Summing runs of samples first shortens the transform to the band that is searched.
-    const float band = std::min(widest_offset * float(harmonic), 0.5F);
+    const float band = std::min(d_widest_offset * float(harmonic), 0.5F);
     const int run = std::clamp(int(0.33F / band), 1, std::max(count / 16, 1));
     const int runs = (count + run - 1) / run;
     int size = 32;
@@ -103,13 +130,14 @@ spectral_line carrier_search::strongest_line(int count, int harmonic, Sample sam
     for (int n = 0; n < runs; ++n, turn *= step) {
         line += samples[n] * turn;
     }
-    return {std::arg(line) / float(harmonic), frequency / float(harmonic)};
+    return {std::arg(line) / float(harmonic), frequency / float(harmonic), harmonic};
 }
 
-spectral_line carrier_search::blind(view<cfloat> y, view<float> excess_variance) {
-    return strongest_line(y.size(), d_harmonic, [&](int k) {
+spectral_line carrier_search::blind(view<cfloat> y, view<float> excess_variance, float noise) {
+    const wiper& wipe = wiper_for(noise);
+    return strongest_line(y.size(), wipe.harmonic, [&](int k) {
         const float radius = std::sqrt(power(y[k])) + 1e-9F;
-        return raised(y[k] * (1 / radius), d_harmonic) * d_weights[ring_of(radius)] *
+        return raised(y[k] * (1 / radius), wipe.harmonic) * wipe.weights[wipe.ring_of(radius)] *
                (1 / (1 + blind_distrust * excess_variance[k]));
     });
 }

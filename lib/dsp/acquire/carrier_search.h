@@ -12,38 +12,46 @@ namespace gr::correntropy::dsp {
 struct spectral_line {
     float phase = 0;
     float frequency = 0;
+    int harmonic = 1; // the phase is found only up to a multiple of 2 pi / this
 };
 
 /// Finds the carrier of roughly equalized symbols from a spectral line.
 ///
-/// Multiplying each symbol's angle by `harmonic()` wipes off the data. Weighting it by how well
+/// Multiplying each symbol's angle by a harmonic wipes off the data. Weighting it by how well
 /// that works at its radius makes the line strong for cross QAM and APSK too.
 class carrier_search {
 public:
-    /// The widest offset that is searched, in cycles a symbol.
-    static constexpr float widest_offset = 0.02F;
-
-    explicit carrier_search(const alphabet<cfloat>& symbols);
+    /// `widest_offset` is how far it looks, in cycles a symbol.
+    carrier_search(const alphabet<cfloat>& symbols, float widest_offset);
     ~carrier_search();
 
-    /// The phase is found only up to a multiple of 2 pi / harmonic().
-    int harmonic() const { return d_harmonic; }
-
-    /// `y` has unit power; `excess_variance` is each output's extra error power.
-    spectral_line blind(view<cfloat> y, view<float> excess_variance);
+    /// `y` has unit power; `excess_variance` is each output's extra error power. `noise` is against
+    /// symbols of unit power.
+    spectral_line blind(view<cfloat> y, view<float> excess_variance, float noise);
     spectral_line trained(view<cfloat> y, view<cfloat> symbols);
 
 private:
     static constexpr int rings = 48;
     struct transform;
 
-    int ring_of(float radius) const { return std::min(int(radius * d_rings_per_unit), rings); }
+    /// The best harmonic for one level of noise, and its weight at each radius.
+    struct wiper {
+        wiper(const alphabet<cfloat>& symbols, float deviation);
+        int ring_of(float radius) const { return std::min(int(radius * rings_per_unit), rings); }
+
+        float rings_per_unit;
+        float strength = 0;
+        int harmonic = 1;
+        std::array<cfloat, rings + 1> weights{};
+    };
+
+    const wiper& wiper_for(float noise);
     template <class Sample>
     spectral_line strongest_line(int count, int harmonic, Sample sample);
 
-    float d_rings_per_unit;
-    int d_harmonic = 1;
-    std::array<cfloat, rings + 1> d_weights{};
+    const alphabet<cfloat>& d_symbols;
+    float d_widest_offset;
+    std::vector<wiper> d_wipers; // by rising noise
     std::unique_ptr<transform> d_transform;
 };
 

@@ -10,17 +10,19 @@ constexpr float ridge = 3e-3F;
 } // namespace
 
 template <class T>
-fit_tools<T>::fit_tools(const link_setup<T>& setup) : d_setup(setup), d_whitener(setup) {
+fit_tools<T>::fit_tools(const link_setup<T>& setup)
+    : d_setup(setup), d_kurtosis(setup), d_whitener(setup) {
     if constexpr (is_complex<T>) {
-        d_carrier = std::make_unique<carrier_search>(setup.symbols);
+        d_carrier = std::make_unique<carrier_search>(setup.symbols, setup.widest_offset);
     }
 }
 
 template <class T>
-std::optional<window<T>> fit_tools<T>::take(const sample_store<T>& input, symbol_index first, int count) {
+std::optional<window<T>> fit_tools<T>::take(const sample_store<T>& input, symbol_index first,
+                                            int count, levelling how) {
     d_whitened = {};
-    spent += 2 * count;
-    return window<T>::take(d_setup, input, first, count);
+    spent += (how == levelling::moments ? 2 : 6) * count;
+    return window<T>::take(d_setup, input, first, count, how);
 }
 
 template <class T>
@@ -36,17 +38,18 @@ int fit_tools<T>::free_taps(const window<T>& input, link_model<T>& model, int wa
         return 0;
     }
     model.fitted_symbols = input.count();
-    if (std::pair(taps, model.slide) != d_whitened) {
+    if (std::tuple(taps, model.slide, &input) != d_whitened) {
         d_whitener.prepare(input.rows(), input.row_start(model), input.count(),
                            {taps, -model.slide * d_setup.layout.sps, ridge, 0});
-        d_whitened = {taps, model.slide};
+        d_whitened = {taps, model.slide, &input};
         spent += input.count() + taps * taps * taps / 2;
     }
     return taps;
 }
 
 template <class T>
-void fit_tools<T>::descend(const window<T>& input, view<T> errors, float step, link_model<T>& model) const {
+void fit_tools<T>::descend(const window<T>& input, view<T> errors, float step,
+                           link_model<T>& model) const {
     const buffer<T> gradient = input.correlate(model, errors);
     buffer<T> direction(gradient.size());
     d_whitener.apply(gradient.all(), direction.all());

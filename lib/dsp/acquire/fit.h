@@ -4,11 +4,13 @@
 #pragma once
 
 #include "dsp/acquire/carrier_search.h"
+#include "dsp/acquire/kurtosis_scale.h"
 #include "dsp/acquire/window.h"
 #include "dsp/acquire/work_budget.h"
 #include "dsp/model/whitener.h"
 
 #include <memory>
+#include <tuple>
 
 namespace gr::correntropy::dsp {
 
@@ -19,7 +21,8 @@ public:
     explicit fit_tools(const link_setup<T>& setup);
 
     /// As window::take(), counted.
-    std::optional<window<T>> take(const sample_store<T>& input, symbol_index first, int count);
+    std::optional<window<T>> take(const sample_store<T>& input, symbol_index first, int count,
+                                  levelling how = levelling::moments);
     /// As window::filter(), counted.
     void filter(const window<T>& input, const link_model<T>& model, span<T> out);
     /// Returns how many of `wanted` taps round the centre may move, and notes that they will.
@@ -28,6 +31,7 @@ public:
     void descend(const window<T>& input, view<T> errors, float step, link_model<T>& model) const;
 
     carrier_search& carrier() { return *d_carrier; }
+    const kurtosis_scale<T>& kurtosis() const { return d_kurtosis; }
     /// Counts `passes` passes over `count` symbols.
     void charge(int count, int passes) { spent += work(passes) * (count + pass_overhead); }
 
@@ -39,8 +43,9 @@ private:
 
     const link_setup<T>& d_setup;
     std::unique_ptr<carrier_search> d_carrier; // for complex samples
+    kurtosis_scale<T> d_kurtosis;
     whitener<T> d_whitener;
-    std::pair<int, int> d_whitened; // the whitener's tap count and slide, in the last window taken
+    std::tuple<int, int, const window<T>*> d_whitened; // the whitener's tap count, slide and input
 };
 
 /// A model with its outputs, the carrier still on.
@@ -61,14 +66,15 @@ template <class T>
 struct candidate : equalized<T> {
     explicit candidate(equalized<T> start)
         : equalized<T>(std::move(start)), turn(this->filtered.size()), outputs(turn.size()),
-          symbols(turn.size()), weights(turn.size()) {}
+          symbols(turn.size()), weights(turn.size()), ratios(turn.size()) {}
 
-    float score() const { return sums.score / float(turn.size()); }
+    judged_outputs<T> judged() { return {symbols.all(), weights.all(), ratios.all()}; }
 
     buffer<T> turn; // what takes the carrier off
     buffer<T> outputs;
-    buffer<T> symbols;
+    buffer<T> symbols; // soft
     buffer<float> weights;
+    buffer<float> ratios;
     residual_sums<T> sums{};
 };
 

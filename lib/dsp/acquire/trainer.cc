@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/acquire/trainer.h"
 
+#include "dsp/acquire/alignment.h"
 #include "dsp/acquire/decision_fit.h"
 #include "dsp/model/symbol_block.h"
 
@@ -20,8 +21,7 @@ constexpr int tap_steps = 20;
 } // namespace
 
 template <class T>
-trainer<T>::trainer(const link_setup<T>& setup, fit_tools<T>& tools,
-                    const std::vector<T>& sequence)
+trainer<T>::trainer(const link_setup<T>& setup, fit_tools<T>& tools, const std::vector<T>& sequence)
     : d_tools(tools), d_symbols(setup.symbols), d_layout(setup.layout), d_sequence(sequence) {}
 
 template <class T>
@@ -43,7 +43,9 @@ void trainer<T>::skip(symbol_index head) {
 template <class T>
 float trainer<T>::mismatch(const sample_store<T>& input, symbol_index start, int count) {
     const auto stretch = d_tools.take(input, start, count);
-    return stretch ? fit_known(*stretch, stretch->centre_tap(), d_sequence.data(), 0, 4, d_tools).model.noise : 1;
+    return stretch ? fit_known(*stretch, stretch->centre_tap(), d_sequence.data(), 0, 4, d_tools)
+                         .model.noise
+                   : 1;
 }
 
 /// A correlator also tags the echoes of a preamble and the sides of its peak. Keeps the best of
@@ -61,8 +63,8 @@ void trainer<T>::drop_echoes(const sample_store<T>& input) {
 }
 
 template <class T>
-std::optional<hypothesis<T>> trainer<T>::fit(const sample_store<T>& input, symbol_index start, int first,
-                                          int last, const link_model<T>* previous) {
+std::optional<hypothesis<T>> trainer<T>::fit(const sample_store<T>& input, symbol_index start,
+                                             int first, int last, const link_model<T>* previous) {
     const int count = last - first;
     std::optional<hypothesis<T>> best;
     const auto stretch = d_tools.take(input, start + first, count);
@@ -73,19 +75,36 @@ std::optional<hypothesis<T>> trainer<T>::fit(const sample_store<T>& input, symbo
         const bool level_only = symbols_per_tap == 0;
         const bool from_previous = level_only && previous != nullptr;
         const candidate<T> fit = fit_known(
-            *stretch, from_previous ? stretch->with_taps_of(*previous) : stretch->centre_tap(), &d_sequence[first],
+            *stretch, from_previous ? stretch->with_taps_of(*previous) : stretch->centre_tap(),
+            &d_sequence[first],
             level_only ? 0 : (count * d_layout.sps / (symbols_per_tap + d_layout.sps - 1)) | 1,
             level_only ? level_steps : tap_steps, d_tools);
         // More taps always fit the sequence better, so charge for them.
         const float used = float(fit.free_taps + 2) / float(count);
         const float noise = fit.model.noise * (1 + used) / std::max(1 - used, 0.05F);
         if (noise < (best ? best->model.noise : worst_match)) {
-            const float score = std::max(fit.score() - 2 * used * (1 - fit.score()), d_symbols.noise_score);
-            best = hypothesis<T>{fit.model, score, score > d_symbols.impostor_score + 0.05F};
+            const float evidence = fit.sums.evidence / float(count) -
+                                   std::log(float(d_symbols.points.points().size())) - 2 * used;
+            best = hypothesis<T>{fit.model, std::max(evidence, 0.0F),
+                                 dimensions<T> * (fit.free_taps + 3), start + first, start + last};
             best->model.noise = noise;
         }
     }
     return best;
+}
+
+template <class T>
+std::optional<link_model<T>>
+trainer<T>::turned_to_match(const sample_store<T>& input, symbol_index start,
+                            const link_model<T>& model, float tolerance) {
+    const auto stretch =
+        d_tools.take(input, start, std::min(int(d_sequence.size()), block_outputs));
+    if (!stretch) {
+        return std::nullopt;
+    }
+    link_model<T> turned = align_with_known(*stretch, model, d_sequence.data(), d_tools);
+    const float error = std::exchange(turned.noise, model.noise);
+    return error < tolerance ? std::optional(turned) : std::nullopt;
 }
 
 /// Fits the sequence up to its symbol `last`. One that matches is followed from then on.

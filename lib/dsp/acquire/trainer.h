@@ -19,8 +19,7 @@ public:
     };
 
     /// `sequence` is moved and scaled like the alphabet's points.
-    trainer(const link_setup<T>& setup, fit_tools<T>& tools,
-            const std::vector<T>& sequence);
+    trainer(const link_setup<T>& setup, fit_tools<T>& tools, const std::vector<T>& sequence);
 
     /// Starts come in order; a repeated one counts once.
     void expect(symbol_index start);
@@ -33,7 +32,13 @@ public:
 
     /// The next model that the input so far can give. `previous` has taps worth trying, or is null.
     /// If the input has `ended`, nothing is waited for but the sequence itself.
-    std::optional<trained_model> next(const sample_store<T>& input, const link_model<T>* previous, bool ended);
+    std::optional<trained_model> next(const sample_store<T>& input, const link_model<T>* previous,
+                                      bool ended);
+
+    /// The rotation of `model` that gives the sequence at `start`, with an error power below
+    /// `tolerance`.
+    std::optional<link_model<T>> turned_to_match(const sample_store<T>& input, symbol_index start,
+                                                 const link_model<T>& model, float tolerance);
 
 private:
     /// A long sequence that matched, and how many of its symbols have been used.
@@ -44,10 +49,10 @@ private:
 
     float mismatch(const sample_store<T>& input, symbol_index start, int count);
     void drop_echoes(const sample_store<T>& input);
-    std::optional<trained_model> instalment(const sample_store<T>& input, symbol_index start, int last,
-                                     const link_model<T>* previous);
-    std::optional<hypothesis<T>> fit(const sample_store<T>& input, symbol_index start, int first, int last,
-                                  const link_model<T>* previous);
+    std::optional<trained_model> instalment(const sample_store<T>& input, symbol_index start,
+                                            int last, const link_model<T>* previous);
+    std::optional<hypothesis<T>> fit(const sample_store<T>& input, symbol_index start, int first,
+                                     int last, const link_model<T>* previous);
 
     fit_tools<T>& d_tools;
     const alphabet<T>& d_symbols;

@@ -7,13 +7,23 @@
 
 namespace gr::correntropy::dsp {
 
-/// A stretch of input to fit models to, scaled to unit power and with its outliers zeroed.
+/// How a window finds its DC and scale.
+enum class levelling {
+    /// From the moments, with outliers zeroed.
+    moments,
+    /// From the extremes, with the outermost sample on the outermost point. That is right for a
+    /// clean
+    /// signal whose data sends some points so seldom that they look like outliers.
+    extremes,
+};
+
+/// A stretch of input to fit models to, with its DC taken off and about unit power.
 template <class T>
 class window {
 public:
     /// Empty if the stretch is silent, or mostly erased.
     static std::optional<window> take(const link_setup<T>& setup, const sample_store<T>& input,
-                                      symbol_index first, int count);
+                                      symbol_index first, int count, levelling how);
 
     const link_setup<T>& setup() const { return *d_setup; }
     symbol_index first() const { return d_first; }
@@ -26,6 +36,8 @@ public:
     link_model<T> centre_tap(int offset = 0, T second = 0) const;
     /// Another model's taps, on this window's level and with no carrier.
     link_model<T> with_taps_of(link_model<T> other) const;
+    /// Another model as it is, in terms of this window's level and first symbol.
+    link_model<T> adopt(link_model<T> other) const;
 
     /// The outputs, with the carrier still on.
     void filter(const link_model<T>& model, span<T> out) const;
@@ -37,6 +49,10 @@ public:
 private:
     window(const link_setup<T>& setup, symbol_index first, int count)
         : d_setup(&setup), d_first(first), d_count(count) {}
+
+    bool level_by_moments(const sample_store<T>& input);
+    bool level_by_extremes(const sample_store<T>& input);
+    float outlier_limit(const sample_store<T>& input) const;
 
     const link_setup<T>* d_setup;
     symbol_index d_first;

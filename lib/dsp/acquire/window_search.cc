@@ -5,27 +5,47 @@
 #include "dsp/acquire/blind_fit.h"
 #include "dsp/acquire/decision_fit.h"
 #include "dsp/model/data_checks.h"
+#include "dsp/model/symbol_block.h"
 
 namespace gr::correntropy::dsp {
 namespace {
 
-// Standard deviation of one symbol's contribution to the score.
-constexpr float score_spread = 0.33F;
-// Gain, DC, carrier and the choice among starts, counted as so many real parameters.
-constexpr float other_parameters = 16;
-// A shorter window can't show that a doubtful model beats no equalizer.
-constexpr int convincing_window = 1024;
-
-// The kurtosis of Gaussian noise once its outliers are gone, and its spread for one sample.
-template <class T>
-constexpr float noise_kurtosis = is_complex<T> ? 1.76F : 2.5F;
-template <class T>
-constexpr float kurtosis_spread = is_complex<T> ? 1.0F : 2.6F;
+// Gain, DC, noise and carrier, and the choice among starts and frequencies.
+constexpr int other_parameters = 10;
+// A model is followed if noise would do as well less than once in exp(this) tries. That is no
+// lock yet, which needs far more.
+constexpr float follow_surprise = 8;
+// The evidence that a start must show, before any taps are fitted, to be worth going on with.
+constexpr float promising_evidence = 5;
+constexpr float promising_carrier_evidence = 5;
+// Another model must beat the one in use by this share of its evidence, or by this much a symbol.
+constexpr float least_lead_share = 0.25F;
+constexpr float sufficient_lead = 0.5F;
+constexpr float paired_lead = 1.04F;
+// A shorter window can't tell shaping from chance.
+constexpr int shortest_for_shaping = 240;
 
 constexpr int blind_steps = 14;
+constexpr float symbols_per_tap = 16;
 constexpr int tap_steps = 30;
 constexpr float second_tap_size = 0.6F;
 constexpr double golden_angle = 2.4; // its multiples never repeat
+
+/// On dense points a parameter has many near-misses to choose from, so it counts as several.
+template <class T>
+int parameters_of(const candidate<T>& fit, const alphabet<T>& symbols) {
+    const float choices = std::max(0.35F / symbols.phase_margin(), 1.0F);
+    const int free =
+        dimensions<T> * fit.free_taps + other_parameters + (fit.model.prior > 0 ? 4 : 0);
+    return int(float(free) * (1 + std::log(choices)));
+}
+
+/// How many taps of each row a window can fit, and leave less uncertain than a likely echo.
+template <class T>
+int affordable_taps(const candidate<T>& fit) {
+    const float uncertainty = std::max(1.5F * fit.model.noise / fit.sums.efficiency(), 1.0F);
+    return int(float(fit.outputs.size()) / (symbols_per_tap * uncertainty));
+}
 
 } // namespace
 
@@ -33,24 +53,11 @@ template <class T>
 window_search<T>::window_search(const window<T>& input, const search_context<T>& context,
                                 fit_tools<T>& tools)
     : d_input(input), d_symbols(input.setup().symbols), d_context(context), d_tools(tools),
-      d_plain_work(-tools.spent), d_plain(open_eye(input, input.centre_tap(), 0, 0, tools)) {
-    d_plain_work += tools.spent;
-}
-
-/// Reuses a fit with no steps. The budget pays for each start that is tried, shared or not.
-template <class T>
-const equalized<T>& window_search<T>::again(const equalized<T>& fit) {
-    d_tools.spent += d_plain_work;
-    return fit;
-}
+      d_plain(open_eye(input, input.centre_tap(), 0, 0, tools)) {}
 
 template <class T>
 bool window_search<T>::looks_like_symbols(const equalized<T>& fit, float sigmas) const {
-    constexpr float least_gap = 0.2F;
-    const bool tells =
-        d_symbols.points.modulus() - d_symbols.impropriety < noise_kurtosis<T> - least_gap;
-    return !tells || fit.kurtosis < noise_kurtosis<T> - sigmas * kurtosis_spread<T> /
-                                                            std::sqrt(float(d_input.count()));
+    return d_tools.kurtosis().below_noise(fit.kurtosis, d_input.count(), sigmas);
 }
 
 template <class T>
@@ -59,108 +66,144 @@ bool window_search<T>::ends_periodic(const equalized<T>& fit) {
     constexpr float likeness = 0.93F;
     const int count = std::min(d_input.count(), 6 * longest_period);
     d_tools.charge(0, 1);
-    const view<T> end = fit.filtered.all() + (d_input.count() - count);
-    return matches_delayed(d_input.setup().ops, end, end, count, longest_period, likeness);
+    return repeats(d_input.setup().ops,
+                   (fit.filtered.all() + (d_input.count() - count)).first(count), longest_period,
+                   likeness);
 }
 
-/// False if the decisions repeat or leave much of the constellation unused.
+/// False if the outputs repeat, since taps can make any symbols of a short pattern.
 template <class T>
 bool window_search<T>::carries_data(const candidate<T>& fit) {
-    const link_setup<T>& setup = d_input.setup();
-    const int count = std::min(d_input.count(), convincing_window);
-    d_tools.spent += 4 * count;
+    const array_ops<T>& ops = d_input.setup().ops;
+    const view<T> y = fit.outputs.all().first(std::min(d_input.count(), 1024));
+    d_tools.spent += 2 * y.size();
     // A pattern longer than this has too many different outputs to be fitted by chance.
     const int period = std::clamp(3 * fit.free_taps, 16, 64);
-    buffer<T> scratch(count);
-    return !idling(setup, fit.outputs.all().first(count), scratch.all()) &&
-           !repeats(setup, fit.symbols.all().first(count), period, scratch.all()) &&
-           !uses_few_points(d_symbols, fit.symbols.all().first(count));
+    // Taps can also build a large constellation out of a small one, but only by adding colour.
+    if (fit.free_taps > 0 && fit.sums.uncertainty == 0 &&
+        colour_evidence(ops, y) > colour_evidence(ops, d_plain.filtered.all().first(y.size())) +
+                                      0.1F + 4 / float(y.size())) {
+        return false;
+    }
+    // Silence or a tone beside a signal would take a point to itself.
+    int idle = 0;
+    for (int first = 0; first + block_symbols <= y.size(); first += block_symbols) {
+        idle +=
+            content_of(ops, (y + first).first(block_symbols)) == content::tone ? block_symbols : 0;
+    }
+    return 4 * idle <= y.size() && content_of(ops, y) == content::data &&
+           !repeats(ops, y, period, fit.free_taps > 0 ? 0.65F : 0.85F);
 }
 
-/// How much score the free parameters could have gained on noise.
 template <class T>
-float window_search<T>::margin(int free_taps) const {
-    const float parameters = float(dimensions<T> * free_taps) + other_parameters;
-    return score_spread * std::sqrt(2 * parameters / float(d_input.count()));
+float window_search<T>::consider(const window<T>& input, const candidate<T>& fit) {
+    float evidence = evidence_for(input.setup(), fit);
+    if (d_symbols.line != T{} && fit.sums.uncertainty > 0) {
+        // Symbols on a line stay on it under interference, so a narrow filter would gain by that
+        // alone.
+        evidence -=
+            float(input.count()) * colour_evidence(input.setup().ops, fit.outputs.all()) / 2;
+    }
+    // Each parameter gains half a unit on this window, and loses as much on other symbols.
+    const float fair = (evidence - float(parameters_of(fit, d_symbols))) / float(input.count());
+    if (evidence > chance_evidence(parameters_of(fit, d_symbols), follow_surprise) &&
+        fit.free_taps <= 3 * affordable_taps(fit) * input.setup().layout.sps &&
+        (!d_best || fair > d_best->evidence) && carries_data(fit)) {
+        d_best = {fit, &input, fair};
+    }
+    return fair;
 }
 
 template <class T>
-void window_search<T>::consider(const candidate<T>& fit) {
-    const float score = fit.score();
-    const float luck = margin(fit.free_taps);
-    const float impostor = d_symbols.impostor_score + impostor_clearance;
-    const bool certain = score > impostor + luck;
-    // An uncertain model is still worth following if it is likely, or clearly beats no equalizer.
-    const bool likely = score > d_symbols.noise_score + luck && score > impostor + luck / 2;
-    const bool useful =
-        likely || (d_input.count() >= convincing_window &&
-                   score > std::max(d_symbols.noise_score, d_plain_score) + luck / 2);
-    // Fitting p taps to n symbols hides p / n of the error, and adds as much on other symbols.
-    const float overfit = 2 * float(fit.free_taps) / float(d_input.count());
-    const float fair_score = score - overfit * (1 - score);
-    if ((certain || useful) &&
-        std::pair(certain, fair_score) > std::pair(d_best && d_best->certain, best_score()) &&
-        carries_data(fit)) {
-        d_best = {fit.model, fair_score, certain};
-        d_best_free_taps = fit.free_taps;
+bool window_search<T>::satisfied() const {
+    return d_best && d_best->fit.model.law(d_symbols).separated();
+}
+
+template <class T>
+candidate<T> window_search<T>::refine_taps(const window<T>& input, candidate<T> fit) {
+    const tap_layout& layout = input.setup().layout;
+    // As the eye opens, more taps become worth fitting.
+    for (int fitted = 0;;) {
+        const int columns = std::max(affordable_taps(fit), fit.model.noise < 0.3F ? 7 : 3);
+        const int taps = std::min({columns * layout.sps, input.count() / 6, layout.num_taps,
+                                   whitener<T>::most_taps}) |
+                         1;
+        if (2 * taps < 3 * fitted) {
+            return fit;
+        }
+        fit = refine(input, std::move(fit), taps, tap_steps, d_tools);
+        fitted = std::max(fit.free_taps, taps);
     }
 }
 
+/// Fits the taps, then asks whether the inner points are sent more often than the outer ones.
 template <class T>
-candidate<T> window_search<T>::refine_taps(candidate<T> fit) {
-    const int count = d_input.count();
-    const int taps = std::min(std::max(count / 16, 7) * d_input.setup().layout.sps, count / 6) | 1;
-    return refine(d_input, std::move(fit), taps, tap_steps, d_tools);
+void window_search<T>::finish(const window<T>& input, candidate<T> fit) {
+    constexpr int most_rounds = 3;
+    // Decisions with no carrier behind them are not worth the work.
+    d_tools.charge(input.count(), 1);
+    if (is_complex<T> && evidence_for_carrier(input.setup(), fit) < promising_carrier_evidence) {
+        return;
+    }
+    for (int round = 0; round < most_rounds; ++round) {
+        fit = d_context.carrier_only ? std::move(fit) : refine_taps(input, std::move(fit));
+        consider(input, fit);
+        const bool even =
+            satisfied() || d_symbols.shapings.size() == 1 || input.count() < shortest_for_shaping;
+        auto shaped = even ? std::nullopt : find_shaping(input, fit, d_tools);
+        if (!shaped) {
+            return;
+        }
+        fit = std::move(*shaped);
+    }
 }
 
 template <class T>
 void window_search<T>::try_known_taps() {
     if (d_context.previous != nullptr) {
-        try_from(open_eye(d_input, d_input.with_taps_of(*d_context.previous), 0, 0, d_tools),
-                 false);
+        equalized<T> fit =
+            open_eye(d_input, d_input.with_taps_of(*d_context.previous), 0, 0, d_tools);
+        if (looks_like_symbols(fit, 2)) {
+            d_previous_evidence =
+                try_decisions(d_input, find_carrier(d_input, std::move(fit), d_tools));
+        }
     }
-    if (!d_context.carrier_only) {
-        try_from(again(d_plain), true);
+    if (!d_context.carrier_only && looks_like_symbols(d_plain, 1.3F)) {
+        try_decisions(d_input, find_carrier(d_input, d_plain, d_tools));
     }
 }
 
 template <class T>
-void window_search<T>::try_from(const equalized<T>& fit, bool is_plain) {
-    constexpr float beyond_improving = 0.9F;
-    if (looks_like_symbols(fit, 2)) {
-        d_plain_score = is_plain ? decide(d_input, fit).score() : d_plain_score;
-        try_decisions(fit, d_symbols.noise_score);
-    }
-    if (!is_complex<T> && !d_context.carrier_only && best_score() < beyond_improving) {
-        try_decisions(span_extremes(d_input, again(fit), d_tools), d_symbols.impostor_score);
+void window_search<T>::try_extremes(const window<T>& whole) {
+    equalized<T> fit(whole, whole.centre_tap());
+    d_tools.filter(whole, fit.model, fit.filtered.all());
+    // This start is for clean signals, which show at once.
+    if (candidate<T> turned = find_carrier(whole, std::move(fit), d_tools);
+        turned.sums.evidence > -0.25F * float(whole.count())) {
+        try_decisions(whole, std::move(turned));
     }
 }
 
-/// Goes on from unit-power outputs for as long as their score keeps its promise.
+/// Goes on from first decisions for as long as their evidence keeps its promise. Returns what the
+/// start showed before its taps were fitted.
 template <class T>
-void window_search<T>::try_decisions(equalized<T> fit, float least_score) {
-    candidate<T> turned = find_carrier(d_input, std::move(fit), d_tools);
-    if (turned.score() < least_score) {
-        return;
+float window_search<T>::try_decisions(const window<T>& input, candidate<T> fit) {
+    candidate<T> turned = refine(input, std::move(fit), 0, 3, d_tools);
+    if (evidence_for(input.setup(), turned) < promising_evidence) {
+        return 0;
     }
-    turned = refine(d_input, std::move(turned), 0, 3, d_tools);
-    if (turned.score() <
-        d_symbols.impostor_score + (d_input.count() > short_window ? 0 : margin(0) / 3)) {
-        return;
+    turned = refine(input, std::move(turned), 0, 6, d_tools);
+    const float evidence = consider(input, turned);
+    if (carries_data(turned)) {
+        finish(input, std::move(turned));
     }
-    turned = refine(d_input, std::move(turned), 0, 6, d_tools);
-    consider(turned);
-    if (!d_context.carrier_only && carries_data(turned)) {
-        consider(refine_taps(std::move(turned)));
-    }
+    return evidence;
 }
 
 template <class T>
 void window_search<T>::try_blind(unsigned& attempts) {
-    constexpr float good_enough = 0.6F;
     const int sps = d_input.setup().layout.sps;
-    for (int start = 0; start < 2 && !(d_best && d_best->certain && d_best->score > good_enough);
-         ++start) {
+    for (int start = 0; start < 2 && !satisfied(); ++start) {
         // A second tap leads to another minimum; each attempt puts it somewhere new.
         const int n = start == 0 ? 0 : int(attempts++ % 128);
         const int turns = n / 2;
@@ -169,30 +212,49 @@ void window_search<T>::try_blind(unsigned& attempts) {
         equalized<T> fit =
             open_eye(d_input, d_input.centre_tap((n % 2 == 0 ? -1 : 1) * sps, second),
                      std::max(d_input.count() / 64 + 5, 5 * sps) | 1, blind_steps, d_tools);
-        if (looks_like_symbols(fit, 4)) {
-            consider(refine_taps(find_carrier(d_input, std::move(fit), d_tools)));
+        if (looks_like_symbols(fit, 3.3F)) {
+            d_opened = true;
+            finish(d_input, find_carrier(d_input, std::move(fit), d_tools));
         }
     }
 }
 
 template <class T>
 std::optional<hypothesis<T>> window_search<T>::result() {
-    // Among many windows, one will look better than the model in use by luck.
-    constexpr float least_lead = 0.06F;
-    if (!d_best || d_best->score < d_context.score_to_beat +
-                                       std::max(least_lead, 0.9F * margin(d_best_free_taps))) {
+    if (!d_best) {
         return std::nullopt;
     }
-    hypothesis<T> best = *d_best;
-    candidate<T> fit = evaluate(d_input, best.model, d_tools);
-    const link_model<T>* previous = d_context.previous;
-    const bool same_transmission = previous != nullptr &&
-                                   (d_context.continuing || d_context.carrier_only) &&
-                                   same_taps(d_input.setup().ops, *previous, best.model);
-    best.model = same_transmission
-                     ? align_with(d_input, best.model, *previous)
-                     : align_with_input(d_input, std::move(fit), d_best_free_taps, d_tools);
-    return best;
+    auto& [fit, input, evidence] = *d_best;
+    // Among many windows, one will look better than the model in use by luck.
+    const float rival = d_context.evidence_to_beat;
+    const float luck = 2.5F * std::sqrt(std::min(2 * rival, 1.0F) / float(input->count()));
+    const bool beats_record =
+        evidence > rival + std::min(least_lead_share * rival, sufficient_lead) + luck;
+    // On the same symbols there is no such luck, so a small lead is enough.
+    const bool beats_taps =
+        d_previous_evidence > std::max(rival - 2 * luck, 0.0F) &&
+        evidence > paired_lead * d_previous_evidence + follow_surprise / float(input->count());
+    if (rival > 0 && !beats_record && !beats_taps) {
+        return std::nullopt;
+    }
+    if (is_complex<T> &&
+        evidence_for_carrier(input->setup(), fit) <
+            chance_carrier_evidence(parameters_of(fit, d_symbols), follow_surprise / 2)) {
+        return std::nullopt;
+    }
+    // Other symbols will show the noise that the fit has hidden.
+    fit.model.noise *= 1 + float(parameters_of(fit, d_symbols)) / float(input->count());
+    const bool may_continue =
+        d_context.previous != nullptr && (d_context.continuing || d_context.carrier_only);
+    const auto continued =
+        may_continue ? align_with(*input, fit, *d_context.previous, d_tools) : std::nullopt;
+    return hypothesis<T>{continued ? *continued
+                                   : align_with_input(*input, fit, fit.free_taps, d_tools),
+                         evidence,
+                         parameters_of(fit, d_symbols),
+                         input->first(),
+                         input->first() + input->count(),
+                         continued.has_value()};
 }
 
 template class window_search<float>;

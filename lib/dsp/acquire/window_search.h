@@ -10,19 +10,16 @@ template <class T>
 struct search_context {
     symbol_index onset;            // the input last changed here
     const link_model<T>* previous; // taps worth trying first, if any
-    bool continuing;     // `previous` was in use a moment ago: keep its delay and rotation
-    float score_to_beat; // of the model in use; 0 for none
-    bool locked;         // then only look for something much better, and rarely
-    bool carrier_only;   // the taps are frozen
+    bool continuing;        // `previous` was in use a moment ago: keep its delay and rotation
+    float evidence_to_beat; // for each symbol, of the model in use; 0 for none
+    bool locked;            // then only look for something much better, and rarely
+    bool carrier_only;      // the taps are frozen
 };
 
 /// Fits one window from several starts, and keeps the best result that can be believed.
 template <class T>
 class window_search {
 public:
-    /// In windows up to this long, the first steps must show more than the bare minimum.
-    static constexpr int short_window = 192;
-
     window_search(const window<T>& input, const search_context<T>& context, fit_tools<T>& tools);
 
     /// The window with no equalizer, at unit power.
@@ -35,32 +32,41 @@ public:
     /// Tries the previous taps and no taps at all, which is cheap and is not misled by coloured
     /// data.
     void try_known_taps();
+    /// Tries no taps on `whole`: the same stretch, levelled by its extremes. It must outlive
+    /// result().
+    void try_extremes(const window<T>& whole);
     /// Tries constant-modulus starts. `attempts` counts them, so that each is new.
     void try_blind(unsigned& attempts);
 
     bool has_candidate() const { return d_best.has_value(); }
+    /// Whether the window holds symbols of some kind.
+    bool promising() const { return d_best || d_opened; }
+    /// Whether no other start is likely to do better.
+    bool satisfied() const;
     /// The best candidate, aligned, if it clearly beats the model in use.
     std::optional<hypothesis<T>> result();
 
 private:
-    const equalized<T>& again(const equalized<T>& fit);
-    void try_from(const equalized<T>& fit, bool is_plain);
-    void try_decisions(equalized<T> fit, float least_score);
-    candidate<T> refine_taps(candidate<T> fit);
-    void consider(const candidate<T>& fit);
+    struct finalist {
+        candidate<T> fit;
+        const window<T>* input;
+        float evidence; // for each symbol, as other symbols would show it
+    };
+
+    float try_decisions(const window<T>& input, candidate<T> fit);
+    void finish(const window<T>& input, candidate<T> fit);
+    candidate<T> refine_taps(const window<T>& input, candidate<T> fit);
+    float consider(const window<T>& input, const candidate<T>& fit);
     bool carries_data(const candidate<T>& fit);
-    float margin(int free_taps) const;
-    float best_score() const { return d_best ? d_best->score : 0; }
 
     const window<T>& d_input;
     const alphabet<T>& d_symbols;
     const search_context<T>& d_context;
     fit_tools<T>& d_tools;
-    work d_plain_work;
     equalized<T> d_plain;
-    std::optional<hypothesis<T>> d_best;
-    int d_best_free_taps = 0;
-    float d_plain_score = 0;
+    std::optional<finalist> d_best;
+    bool d_opened = false;         // constant modulus found something far from noise
+    float d_previous_evidence = 0; // of the previous taps, unchanged
 };
 
 } // namespace gr::correntropy::dsp

@@ -86,6 +86,10 @@ constellation<T>::constellation(const std::vector<cfloat>& points) {
     }
     d_spacing = std::sqrt(closest);
     d_grid = find_grid({d_points.begin(), d_points.end()}, tolerance);
+    d_grid_indices.resize(d_grid ? d_points.size() : 0);
+    for (std::size_t m = 0; m < d_grid_indices.size(); ++m) {
+        d_grid_indices[cell_of(d_points[m])] = int(m);
+    }
 }
 
 template class constellation<float>;

@@ -16,10 +16,11 @@ struct axis {
     float step = 1;
     int count = 1;
 
-    float nearest(float value) const {
+    int index_of(float value) const {
         const float index = std::min(std::max(0.0F, (value - first) / step), float(count - 1));
-        return first + step * float(int(index + 0.5F)); // NOLINT(bugprone-incorrect-roundings)
+        return int(index + 0.5F); // NOLINT(bugprone-incorrect-roundings)
     }
+    float nearest(float value) const { return first + step * float(index_of(value)); }
 };
 
 /// Every pairing of a real and an imaginary level: PAM, QPSK and square QAM.
@@ -37,6 +38,8 @@ public:
     explicit constellation(const std::vector<cfloat>& points);
 
     const std::vector<T>& points() const { return d_points; }
+    /// Bits in a point's label, which is its index.
+    int label_bits() const { return int(std::ceil(std::log2(d_points.size()))); }
     /// E|A|^2
     float power() const { return d_power; }
     /// E|A|^4 / E|A|^2, the constant-modulus target.
@@ -53,18 +56,34 @@ public:
             return as_sample<T>(
                 {d_grid->re.nearest(std::real(value)), d_grid->im.nearest(std::imag(value))});
         }
-        return *std::min_element(d_points.begin(), d_points.end(), [value](T a, T b) {
+        return d_points[index_of(value)];
+    }
+
+    /// The index of the nearest point.
+    int index_of(T value) const {
+        if (d_grid) {
+            return d_grid_indices[cell_of(value)];
+        }
+        const auto closer = [value](T a, T b) {
             return dsp::power(a - value) < dsp::power(b - value);
-        });
+        };
+        return int(std::min_element(d_points.begin(), d_points.end(), closer) - d_points.begin());
     }
 
 private:
+    int cell_of(T value) const {
+        const grid levels = d_grid.value_or(grid{});
+        return levels.re.index_of(std::real(value)) * levels.im.count +
+               levels.im.index_of(std::imag(value));
+    }
+
     std::vector<T> d_points;
     float d_power = 0;
     float d_modulus = 0;
     float d_spacing = 0;
     float d_peak = 0;
     std::optional<grid> d_grid;
+    std::vector<int> d_grid_indices;
 };
 
 } // namespace gr::correntropy::dsp

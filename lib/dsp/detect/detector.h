@@ -11,8 +11,6 @@ struct detection {
     int impulses = 0;
     /// Whether the block's outputs are no longer the linear ones.
     bool changed = false;
-    /// Whether too many samples were hit for the rest to vouch for them.
-    bool swamped = false;
 };
 
 /// Turns a block's linear outputs into the best evidence of each symbol, and rates them.
@@ -33,10 +31,11 @@ public:
 
     /// Improves the block's outputs and cleans its rows. It guesses symbols only if
     /// `holds_symbols`.
-    virtual detection detect(symbol_block<T>& block, const link_model<T>& model, bool holds_symbols) = 0;
+    virtual detection detect(symbol_block<T>& block, const link_model<T>& model,
+                             bool holds_symbols) = 0;
     /// Leaves the final outputs in the block, or the linear ones if `linear`, and writes how far
-    /// each can be trusted.
-    virtual void emit(symbol_block<T>& block, bool linear, float* reliability) = 0;
+    /// each can be trusted, and the variance of its error.
+    virtual void emit(symbol_block<T>& block, bool linear, float* reliability, float* variance) = 0;
 };
 
 /// Owns a detector, and copies it when copied.

@@ -24,7 +24,7 @@ hit_fitter<T>::hit_fitter(const link_setup<T>& setup)
     : d_ops(setup.ops), d_symbols(setup.symbols), d_layout(setup.layout),
       d_strong_count(std::min(d_layout.columns, strong_taps)),
       d_responses(d_layout.rows, response{buffer<T>(d_layout.columns + 1)}),
-      d_ranking(d_layout.columns) {
+      d_turn(d_layout.columns), d_ranking(d_layout.columns) {
     const std::vector<T>& points = d_symbols.points.points();
     const int count = int(points.size());
     const int unknowns = largest_group(most_choices);
@@ -52,6 +52,9 @@ template <class T>
 void hit_fitter<T>::prepare(const symbol_block<T>& block, view<T> taps, bool rank) {
     const int columns = d_layout.columns;
     d_spread = rank ? 0 : d_spread;
+    if constexpr (is_complex<T>) {
+        d_ops.phasors(0, float(-block.carrier.frequency), d_turn.all(), columns);
+    }
     for (int row = 0; row < d_layout.rows; ++row) {
         response& one = d_responses[row];
         const view<T> own = taps + row * d_layout.stride;
@@ -60,8 +63,7 @@ void hit_fitter<T>::prepare(const symbol_block<T>& block, view<T> taps, bool ran
             values.set(j, own[columns - 1 - j]);
         }
         if constexpr (is_complex<T>) {
-            d_ops.multiply(values, block.turn(), values, columns);
-            d_ops.scale(conjugate(block.turn()[0]), values, values, columns);
+            d_ops.multiply(values, d_turn.all(), values, columns);
         }
         if (rank) {
             for (int j = 0; j < columns; ++j) {

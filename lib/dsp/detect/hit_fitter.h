@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/model/alphabet.h"
 #include "dsp/detect/hit.h"
+#include "dsp/model/alphabet.h"
 #include "dsp/model/symbol_block.h"
 
 #include <vector>
@@ -68,6 +68,7 @@ private:
     int d_strong_count;
     std::array<buffer<T>, capacity> d_choices; // every combination of symbols
     std::vector<response> d_responses;
+    buffer<T> d_turn; // of the carrier along a response
     std::vector<std::pair<float, int>> d_ranking;
     float d_spread = 0; // the other strong taps' energy over the strongest's
     bool d_can_rebuild = false;

@@ -17,6 +17,11 @@ constexpr float least_gain = 0.3F;
 // link without any, a loud stretch is some other fault, and "repairing" it would add errors.
 constexpr float enough_evidence = 2;
 
+// The variance of an output with no reliability, in squared spacings.
+constexpr float doubt_variance = 0.5F;
+// Noise takes no output further past the outer points than this many standard deviations.
+constexpr float noise_reach = 5;
+
 constexpr int searched = block_symbols + 16; // outputs that have neighbours on their right
 constexpr int settled = block_symbols + 8;   // impulses before this are not looked at again
 constexpr int reach = 3;                     // symbols within which impulses disturb each other
@@ -57,24 +62,64 @@ detection impulse_remover<T>::detect(symbol_block<T>& block, const link_model<T>
     for (const limited_sample<T>& sample : block.limited) {
         d_hits.push_back({sample.row, sample.at, sample.removed, true, sample.erased});
     }
-    const bool too_many = swamped();
-    const int impulses = clean(block, model.taps.all(), holds_symbols && !too_many);
-    return {impulses, d_active, too_many};
+    // Given enough impulses to "repair", removal could make symbols out of anything.
+    const int impulses = clean(block, model.taps.all(), holds_symbols && !swamped());
+    return {impulses, d_active};
 }
 
 template <class T>
-void impulse_remover<T>::emit(symbol_block<T>& block, bool linear, float* reliability) {
+void impulse_remover<T>::emit(symbol_block<T>& block, bool linear, float* reliability,
+                              float* variance) {
     rate(reliability);
+    std::fill_n(variance, block_symbols, block.noise);
+    if (d_active) {
+        const float spacing = power(d_symbols.points.spacing());
+        for (int k = 0; k < block_symbols; ++k) {
+            variance[k] += doubt_variance * spacing * power(1 - reliability[k]);
+        }
+        for (const hit<T>& one : d_hits) {
+            add_variance(block, one, linear, variance);
+        }
+    }
     if (linear) {
         restore(block);
     } else {
         restore_unsolved(block);
-        const float limit = d_symbols.points.peak() +
-                            std::max(d_symbols.points.spacing() / 2, 5 * std::sqrt(block.noise));
-        limit_magnitudes(d_ops, block.y(), block_symbols, limit,
-                         [reliability](int k) { reliability[k] = 0; });
+        const float limit =
+            d_symbols.points.peak() +
+            std::max(d_symbols.points.spacing() / 2, noise_reach * std::sqrt(block.noise));
+        limit_magnitudes(d_ops, block.y(), block_symbols, limit, [&](int k) {
+            reliability[k] = 0;
+            variance[k] = no_limit;
+        });
     }
     advance();
+}
+
+/// Adds what is not known of a hit sample, through the taps, to the outputs' variance.
+template <class T>
+void impulse_remover<T>::add_variance(const symbol_block<T>& block, const hit<T>& one, bool linear,
+                                      float* variance) const {
+    const auto& shape = d_fitter.response_to(one);
+    const int first = d_fitter.first_output(one);
+    const float removed = power(one.removed);
+    // The rows have unit power. On a quiet link, a sample that was only large is not in doubt.
+    const float left = 1 + power(block.rows[one.row][d_layout.past + one.at]);
+    const float unsolved = one.erased || impulsive() ? left : std::min(removed, left);
+    const float unknown = linear ? removed + float(one.erased) : one.solved ? 0 : unsolved;
+    float others = 1e-20F;
+    for (int n = d_fitter.strong_count() - 1; n >= 0; --n) {
+        const float tap = power(shape.values[shape.strongest[n]]);
+        float added = unknown * tap;
+        if (n == 0 && !linear) {
+            // A rebuilt symbol is known only through its neighbours.
+            added += one.solved ? block.noise * tap / others : removed * tap;
+        }
+        if (const int k = first + shape.strongest[n]; k >= 0 && k < block_symbols) {
+            variance[k] = std::min(variance[k] + added, no_limit);
+        }
+        others += tap;
+    }
 }
 
 template <class T>
@@ -284,7 +329,7 @@ int impulse_remover<T>::clean(symbol_block<T>& block, view<T> taps, bool search)
     for (hit<T>& one : d_hits) {
         if (!one.final && d_fitter.anchor(one) < settled) {
             one.final = true;
-            found += int(finish(block, one));
+            found += int(finish(block, one) && !one.erased);
             // Where nothing can be rebuilt, size alone has to do.
             d_evidence += float(search && !d_fitter.can_rebuild() && power(one.removed) > 4);
         }

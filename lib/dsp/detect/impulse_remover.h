@@ -15,12 +15,15 @@ class impulse_remover final : public detector<T> {
 public:
     explicit impulse_remover(const link_setup<T>& setup);
 
-    std::unique_ptr<detector<T>> clone() const override { return std::make_unique<impulse_remover>(*this); }
+    std::unique_ptr<detector<T>> clone() const override {
+        return std::make_unique<impulse_remover>(*this);
+    }
     void restart() override;
     bool mid_event() const override;
     bool impulsive() const override;
-    detection detect(symbol_block<T>& block, const link_model<T>& model, bool holds_symbols) override;
-    void emit(symbol_block<T>& block, bool linear, float* reliability) override;
+    detection detect(symbol_block<T>& block, const link_model<T>& model,
+                     bool holds_symbols) override;
+    void emit(symbol_block<T>& block, bool linear, float* reliability, float* variance) override;
 
 private:
     using group = hit_group<T>;
@@ -31,6 +34,8 @@ private:
     int clean(symbol_block<T>& block, view<T> taps, bool search);
     /// Writes how far each of the block's outputs can be trusted.
     void rate(float* reliability) const;
+    void add_variance(const symbol_block<T>& block, const hit<T>& one, bool linear,
+                      float* variance) const;
     /// Adds all that was removed back onto the outputs, which gives the linear ones.
     void restore(symbol_block<T>& block) const;
     /// The same for just the output under each unsolved impulse, whose own value is the best guess.
@@ -61,7 +66,7 @@ private:
     buffer<float> d_misfits;
     buffer<T> d_decisions;
     float d_sharpness = 1;
-    float d_evidence = 0; // a fading count of impulses that were beyond excess_variance
+    float d_evidence = 0; // a fading count of impulses that were beyond doubt
     bool d_active = false;
     int d_until_ranking = 0; // blocks
     int d_budget = 0;

@@ -6,9 +6,6 @@
 namespace gr::correntropy::dsp {
 namespace {
 
-constexpr int trial_samples = 4096;
-constexpr double golden = 0.6180339887498949; // its multiples fill [0, 1) evenly
-
 double fraction(double value) { return value - std::floor(value); }
 
 template <class T>
@@ -55,25 +52,34 @@ int symmetry_of(const constellation<T>& set) {
     return 1;
 }
 
-/// The best score of unit-power `samples` over the gains that a fit could settle on.
 template <class T>
-float best_score(const alphabet<T>& symbols, const std::vector<T>& samples) {
-    const array_ops<T>& ops = array_ops<T>::current();
-    const int count = int(samples.size());
-    buffer<T> unit(count);
-    buffer<T> y(count);
-    buffer<T> nearest(count);
-    buffer<float> unused(count);
-    ops.split(samples.data(), count, unit.all());
-    float best = 0;
-    for (const float gain : {0.8F, 0.9F, 1.0F, 1.1F}) {
-        ops.scale(gain, unit.all(), y.all(), count);
-        symbol_ops<T>::current().decide(symbols.points, y.all(), count, nearest.all(), {});
-        const auto sums = symbol_ops<T>::current().weigh(y.all(), nearest.all(), {}, count,
-                                                         symbols.widths(1), unused.all());
-        best = std::max(best, sums.score / float(count));
+shaping shaping_with(const std::vector<T>& points, float exponent) {
+    double total = 0;
+    double energy = 0;
+    for (const T point : points) {
+        const double weight = std::exp(-double(exponent) * power(point));
+        total += weight;
+        energy += weight * power(point);
     }
-    return best;
+    return {exponent, float(total), float(energy / total)};
+}
+
+/// Each is so little weaker than the last that a gain between them still hits the points.
+template <class T>
+std::vector<shaping> shapings_of(const constellation<T>& set) {
+    constexpr float weakest = 0.28F;
+    constexpr float steepest = 2.5F * dimensions<T>;
+    constexpr int exponents = 100;
+    const float step = std::clamp(1 - 0.4F * set.spacing(), 0.8F, 0.94F);
+    std::vector<shaping> all{shaping_with(set.points(), 0)};
+    for (int n = 1; n <= exponents && all.back().power > weakest; ++n) {
+        const shaping next = shaping_with(set.points(), steepest * float(n) / exponents);
+        // With the outer points all but gone, what is left is a smaller constellation.
+        if (next.exponent * power(set.spacing()) < 0.6F && next.power < step * all.back().power) {
+            all.push_back(next);
+        }
+    }
+    return all;
 }
 
 } // namespace
@@ -96,24 +102,8 @@ alphabet<T>::alphabet(const constellation<T>& given)
     : centre(mean_of(given.points())), scale(spread_of(given.points(), centre)),
       points(standardised(given.points(), centre, scale)), symmetry(symmetry_of(points)),
       impropriety(is_complex<T> ? power(mean_square(points.points())) : 0),
-      noise_score(best_score(*this, reference_noise<T>(trial_samples))) {
-    std::vector<T> uniform;
-    std::vector<T> spinning;
-    for (int k = 0; k < trial_samples; ++k) {
-        const float share = (float(k) + 0.5F) / trial_samples;
-        if constexpr (is_complex<T>) {
-            const cfloat turn = std::polar(1.0F, float(2 * M_PI * fraction(k * golden)));
-            uniform.push_back(turn * std::sqrt(2 * share));
-            spinning.push_back(turn * std::abs(points.points()[k % points.points().size()]));
-        } else {
-            uniform.push_back(std::sqrt(3.0F) * (2 * share - 1));
-        }
-    }
-    impostor_score = std::max(noise_score, best_score(*this, uniform));
-    if constexpr (is_complex<T>) {
-        impostor_score = std::max(impostor_score, best_score(*this, spinning));
-    }
-}
+      line(impropriety > 0.99F ? T(std::sqrt(mean_square(points.points()))) : T{}),
+      shapings(shapings_of(points)) {}
 
 template struct alphabet<float>;
 template struct alphabet<cfloat>;

@@ -3,41 +3,41 @@
 
 #include "dsp/core/level.h"
 
+#include <array>
+
 namespace gr::correntropy::dsp {
+namespace {
+
+// Data leaves more of its power than this unpredicted, even with nine zeros in ten bits.
+constexpr float least_innovation = 0.15F;
+// The inner points of 16-QAM have twice this power.
+constexpr float silent_power = 0.1F;
+
+} // namespace
 
 template <class T>
-bool idling(const link_setup<T>& setup, view<T> y,
-            span<T> scratch) {
-    const array_ops<T>& ops = setup.ops;
+content content_of(const array_ops<T>& ops, view<T> y) {
     const int count = y.size() - 2;
     const view<T> middle = y + 1;
-    const moment_sums<T> sums = ops.moments(middle, count, 0, no_limit);
-    const float energy = sums.second + least_power;
+    const float energy = ops.energy(middle, count) + least_power;
     const T first = ops.dot(middle + 1, middle, count) / energy;
     const float left = 1 - power(first);
-    if (energy < 0.35F * float(count) ||
-        power(sums.first / float(count)) > (is_complex<T> ? 0.35F : 0.6F) || left < 0.15F) {
-        return true;
+    if (energy < silent_power * float(count) || left < least_innovation) {
+        return content::tone;
     }
     const T second = (ops.dot(middle + 1, y, count) / energy - first * first) / left;
-    if (left * (1 - power(second)) < 0.15F) {
-        return true;
-    }
-    if (!setup.symbols.fills_plane()) {
-        return false;
-    }
-    // Squaring wipes the data off outputs that lie on a line, however it is turning.
-    ops.multiply(y, y, scratch, y.size());
-    return power(ops.dot(scratch + 1, scratch, count)) >
-           power(0.6F * ops.energy(scratch, count));
+    return left * (1 - power(second)) < least_innovation ? content::pattern : content::data;
 }
 
 template <class T>
-bool matches_delayed(const array_ops<T>& ops, view<T> a, view<T> b, int count, int lags,
-                     float share) {
-    const float energy = ops.energy(a, count) / float(count);
+bool repeats(const array_ops<T>& ops, view<T> x, int lags, float share) {
+    const int count = x.size();
+    const moment_sums<T> sums = ops.moments(x, count, 0, no_limit);
+    const float steady = power(sums.first / float(count));
+    const float varying = sums.second / float(count) - steady;
     for (int lag = 1; lag <= std::min(lags, count / 3); ++lag) {
-        if (power(ops.dot(a, b + lag, count - lag)) > power(share * energy * float(count - lag))) {
+        if (power(ops.dot(x, x + lag, count - lag) / float(count - lag) - steady) >
+            power(share * varying)) {
             return true;
         }
     }
@@ -45,52 +45,37 @@ bool matches_delayed(const array_ops<T>& ops, view<T> a, view<T> b, int count, i
 }
 
 template <class T>
-bool repeats(const link_setup<T>& setup, view<T> decisions,
-             int period, span<T> scratch) {
-    const array_ops<T>& ops = setup.ops;
-    const int count = decisions.size();
-    // Data may well be correlated over its first few symbols.
-    constexpr int allowed = 3;
-    if (matches_delayed(ops, decisions, decisions + allowed, count - allowed, period,
-                        count < 512 ? 0.5F : 0.7F)) {
-        return true;
+float colour_evidence(const array_ops<T>& ops, view<T> y) {
+    constexpr int order = 4;
+    const int count = y.size();
+    const float steady = power(ops.moments(y, count, 0, no_limit).first / float(count));
+    std::array<T, order + 1> lags;
+    for (int lag = 0; lag <= order; ++lag) {
+        lags[lag] = (ops.dot(y + lag, y, count - lag) - steady * float(count - lag)) / float(count);
     }
-    if (!setup.symbols.fills_plane()) {
-        return false;
+    // Levinson's recursion
+    std::array<T, order + 1> predictor{1};
+    float left = 1;
+    for (int n = 1; n <= order && left > 1e-4F; ++n) {
+        T missed{};
+        for (int j = 0; j < n; ++j) {
+            missed += predictor[j] * lags[n - j];
+        }
+        const T reflection = -missed / (left * std::real(lags[0]) + least_power);
+        const auto earlier = predictor;
+        for (int j = 1; j <= n; ++j) {
+            predictor[j] += reflection * conjugate(earlier[n - j]);
+        }
+        left *= 1 - power(reflection);
     }
-    // A real signal fills the plane too, if a delayed copy is put on the other axis.
-    for (int k = 0; k < count; ++k) {
-        scratch.set(k, conjugate(decisions[k]));
-    }
-    return matches_delayed(ops, decisions, scratch, count, period, 0.38F);
+    return -std::log(std::max(left, 1e-4F)) * dimensions<T> / 2;
 }
 
-template <class T>
-bool uses_few_points(const alphabet<T>& symbols, view<T> decisions) {
-    const int count = decisions.size();
-    std::vector<std::pair<float, float>> sorted(count);
-    for (int k = 0; k < count; ++k) {
-        sorted[k] = {std::real(decisions[k]), std::imag(decisions[k])};
-    }
-    std::sort(sorted.begin(), sorted.end());
-    float entropy = 0;
-    for (auto same = sorted.begin(); same != sorted.end();) {
-        const auto next = std::upper_bound(same, sorted.end(), *same);
-        const float share = float(next - same) / float(count);
-        entropy -= share * std::log2(share);
-        same = next;
-    }
-    // Half of the points, used evenly, fall one bit short.
-    const float most = std::min(float(symbols.points.points().size()), float(count) / 2);
-    return entropy < std::log2(most) - 0.65F;
-}
-
-#define CORRENTROPY_INSTANTIATE(T) \
-    template bool idling(const link_setup<T>&, view<T>, span<T>); \
-    template bool matches_delayed(const array_ops<T>&, view<T>, view<T>, int, int, float); \
-    template bool repeats(const link_setup<T>&, view<T>, int, span<T>); \
-    template bool uses_few_points(const alphabet<T>&, view<T>);
-CORRENTROPY_INSTANTIATE(float)
-CORRENTROPY_INSTANTIATE(cfloat)
+template float colour_evidence(const array_ops<float>&, view<float>);
+template float colour_evidence(const array_ops<cfloat>&, view<cfloat>);
+template content content_of(const array_ops<float>&, view<float>);
+template content content_of(const array_ops<cfloat>&, view<cfloat>);
+template bool repeats(const array_ops<float>&, view<float>, int, float);
+template bool repeats(const array_ops<cfloat>&, view<cfloat>, int, float);
 
 } // namespace gr::correntropy::dsp

@@ -1,30 +1,26 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// Tells data from the other things that can sit on a constellation: tones, patterns and subsets.
-// Outputs have unit power, and `scratch` has room for as many.
+// Tells data from the other things that can sit on a constellation: tones and repeating patterns.
 #pragma once
 
-#include "dsp/model/link_setup.h"
+#include "dsp/simd/array_ops.h"
 
 namespace gr::correntropy::dsp {
 
-/// Whether outputs have collapsed onto the inner points, one side or a line, or two of them
-/// foretell the next. Cheap enough for every block.
-template <class T>
-bool idling(const link_setup<T>& setup, view<T> y,
-            span<T> scratch);
+/// What a stretch of outputs holds.
+enum class content { data, pattern, tone };
 
-/// Whether `a` correlates with `b`, by more than `share` of its power, at a lag from 1 to `lags`.
+/// A tone, or silence, is foretold by one output, and a pattern by two. Cheap enough for every
+/// block. The outputs should have about unit power.
 template <class T>
-bool matches_delayed(const array_ops<T>& ops, view<T> a, view<T> b, int count, int lags,
-                     float share);
+content content_of(const array_ops<T>& ops, view<T> y);
 
-/// Whether decisions repeat within `period` symbols, or are a real signal and its own echo.
+/// Whether `x`, less its mean, matches itself by more than `share` of its power at a lag from 1 to
+/// `lags`.
 template <class T>
-bool repeats(const link_setup<T>& setup, view<T> decisions,
-             int period, span<T> scratch);
+bool repeats(const array_ops<T>& ops, view<T> x, int lags, float share);
 
-/// Whether decisions leave much of the constellation unused.
+/// The evidence for each output that Gaussian noise gains by taking on the outputs' spectrum.
 template <class T>
-bool uses_few_points(const alphabet<T>& symbols, view<T> decisions);
+float colour_evidence(const array_ops<T>& ops, view<T> y);
 
 } // namespace gr::correntropy::dsp

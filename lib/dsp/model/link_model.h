@@ -31,11 +31,16 @@ struct link_model {
     T bias{};
     dsp::carrier carrier;
     float noise = 0.01F; // error power away from impulses
+    int prior = 0;       // one of the alphabet's shapings
     int fitted_symbols = 0;
 
     /// Starts as a unit centre tap.
     explicit link_model(const tap_layout& layout) : taps(layout.size()) {
         taps.set(layout.slot(0), 1);
+    }
+
+    output_law<T> law(const alphabet<T>& symbols) const {
+        return symbols.law(symbols.shapings[prior], noise);
     }
 };
 
@@ -43,9 +48,24 @@ struct link_model {
 template <class T>
 struct hypothesis {
     link_model<T> model;
-    float score = 0;      // less what fitting gains on its own window
-    bool certain = false; // no impostor could have shown this score
+    float evidence = 0;     // for each symbol, less what fitting gains on its own window
+    int parameters = 0;     // real numbers that were fitted
+    symbol_index first = 0; // of the symbols that it was fitted to
+    symbol_index end = 0;
+    bool continues = false; // with the delay and rotation of the model before it
 };
+
+/// The evidence that fitting so many real parameters to noise reaches once in exp(`surprise`)
+/// tries.
+inline float chance_evidence(int parameters, float surprise) {
+    return float(parameters) / 2 + std::sqrt(float(parameters) * surprise) + surprise;
+}
+
+/// The same against a spinning signal. Taps gain little on that, but any of some hundred
+/// frequencies may be lucky.
+inline float chance_carrier_evidence(int parameters, float surprise) {
+    return float(parameters) / 6 + 4 + surprise;
+}
 
 /// Scaled input, one row for each sample of a symbol.
 template <class T>

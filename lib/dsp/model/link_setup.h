@@ -14,6 +14,7 @@ struct link_setup {
 
     alphabet<T> symbols;
     tap_layout layout;
+    float widest_offset = 0.02F; // of the carrier, that is searched, in cycles a symbol
     const array_ops<T>& ops = array_ops<T>::current();
     const array_ops<float>& real_ops = array_ops<float>::current();
     const symbol_ops<T>& judge = symbol_ops<T>::current();

@@ -23,7 +23,9 @@ receiver_settings<T> auto_kernel<T>::checked_settings(const std::vector<cfloat>&
 }
 
 template <class T>
-auto_kernel<T>::auto_kernel(receiver_settings<T> settings) : d_settings(std::move(settings)) {
+auto_kernel<T>::auto_kernel(receiver_settings<T> settings)
+    : d_settings(std::move(settings)), d_demapper(d_settings.link.symbols),
+      d_reliability(delay() + 1), d_variance(delay() + 1), d_origins(delay() + 1) {
     reset();
 }
 
@@ -32,7 +34,7 @@ void auto_kernel<T>::reset() {
     d_receiver = std::make_unique<receiver<T>>(d_settings);
     d_announced_end = -delay();
     d_unfinished.clear();
-    d_erased = 0;
+    d_erased = d_lock_losses = 0;
     d_locked = false;
     d_first_lock.reset();
 }
@@ -59,16 +61,43 @@ std::size_t auto_kernel<T>::process(const T* in, std::size_t count, destination 
 
 template <class T>
 void auto_kernel<T>::take_symbols(const T* in, std::size_t count, destination& to) {
-    std::array<origin, block_symbols> origins;
     for (std::size_t done = 0; done < count;) {
         const int part = int(std::min<std::size_t>(count - done, d_receiver->room()));
         const symbol_index first = d_receiver->oldest();
-        d_erased += d_receiver->take(
-            in + done * d_settings.link.layout.sps, part, to.symbols + to.next,
-            to.reliability != nullptr ? to.reliability + to.next : nullptr, origins.data());
-        announce(first, origins.data(), part, to);
+        const bit_model model = bits_model();
+        d_erased += d_receiver->take(in + done * d_settings.link.layout.sps, part, rows_for(to),
+                                     d_origins.data());
+        deliver(first, part, model, to);
         to.next += part;
         done += part;
+    }
+}
+
+template <class T>
+output_rows<T> auto_kernel<T>::rows_for(const destination& to) {
+    return {to.symbols + to.next,
+            to.reliability != nullptr ? to.reliability + to.next : d_reliability.data(),
+            to.variance != nullptr ? to.variance + to.next : d_variance.data()};
+}
+
+template <class T>
+bit_model auto_kernel<T>::bits_model() const {
+    // Impulses that are too small to notice come in proportion to those that are found.
+    constexpr float unnoticed = 0.35F;
+    constexpr float on_any_link = 1e-4F;
+    const receiver_readings& readings = d_receiver->readings();
+    return {d_settings.link.symbols.shapings[readings.prior],
+            on_any_link + unnoticed * float(readings.impulse_rate * d_settings.link.layout.sps)};
+}
+
+template <class T>
+void auto_kernel<T>::deliver(symbol_index first, int count, const bit_model& model,
+                             const destination& to) {
+    announce(first, d_origins.data(), count, to);
+    if (to.bits != nullptr) {
+        const output_rows<T> made = rows_for(to);
+        d_demapper.run(made.values, made.variance, count, model,
+                       to.bits + to.next * bits_per_symbol());
     }
 }
 
@@ -76,34 +105,30 @@ void auto_kernel<T>::take_symbols(const T* in, std::size_t count, destination& t
 template <class T>
 void auto_kernel<T>::announce(symbol_index first, const origin* origins, int count,
                               const destination& to) {
-    const auto changed = [this](origin from) { return (from == origin::locked) != d_announced; };
+    const auto changed = [this](origin from) { return (from == origin::locked) != d_locked; };
     const origin* const end = origins + count;
     const origin* next = origins + std::clamp<symbol_index>(d_announced_end - first, 0, count);
-    // Counting is quicker than searching, and nearly always finds nothing.
-    const bool any = std::count(next, end, origin::locked) != (d_announced ? end - next : 0);
+    const bool any = !all_are(d_locked ? origin::locked : origin::passed, next, end - next);
     while (any && (next = std::find_if(next, end, changed)) != end) {
-        d_announced = !d_announced;
-        if (d_announced && !d_first_lock) {
+        d_locked = !d_locked;
+        d_lock_losses += int(!d_locked);
+        if (d_locked && !d_first_lock) {
             d_first_lock = first + (next - origins);
         }
         if (to.changes != nullptr) {
-            to.changes->push_back({to.next + (next - origins), d_announced});
+            to.changes->push_back({to.next + (next - origins), d_locked});
         }
     }
     d_announced_end = std::max(d_announced_end, first + count);
-    d_locked = d_announced;
 }
 
 template <class T>
 std::size_t auto_kernel<T>::peek(const T* in, int count, destination to) {
     std::vector<T> last = d_unfinished;
     last.insert(last.end(), in, in + count);
-    std::vector<float> unwanted(delay() + 1);
-    std::vector<origin> origins(delay() + 1);
-    const int items = d_receiver->peek(
-        last.data(), int(last.size()), to.symbols + to.next,
-        to.reliability != nullptr ? to.reliability + to.next : unwanted.data(), origins.data());
-    announce(d_receiver->oldest(), origins.data(), items, to);
+    const int items =
+        d_receiver->peek(last.data(), int(last.size()), rows_for(to), d_origins.data());
+    deliver(d_receiver->oldest(), items, bits_model(), to);
     return items;
 }
 
@@ -136,7 +161,7 @@ std::vector<T> auto_kernel<T>::taps() const {
 }
 
 template <class T>
-void auto_kernel<T>::set_taps(const std::vector<T>& taps) {
+void auto_kernel<T>::set_taps(const std::vector<T>& taps, int fitted_symbols) {
     const tap_layout& layout = d_settings.link.layout;
     check_taps("taps", taps, layout.num_taps);
     double energy = 0;
@@ -145,6 +170,7 @@ void auto_kernel<T>::set_taps(const std::vector<T>& taps) {
     }
     // Taps of unit energy leave the scaled input near unit power.
     link_model<T> given(layout);
+    given.fitted_symbols = fitted_symbols;
     given.dc = d_receiver->best_model().dc;
     given.scale = float(std::clamp(std::sqrt(energy) / d_settings.link.symbols.scale, 1e-15, 1e15));
     const double gain = double(given.scale) * d_settings.link.symbols.scale;

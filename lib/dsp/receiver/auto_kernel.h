@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/detect/soft_bits.h"
 #include "dsp/receiver/receiver.h"
+
+#include <string>
 
 namespace gr::correntropy::dsp {
 
@@ -18,12 +21,14 @@ public:
         bool locked;
     };
 
-    /// Where outputs go: from index `next` on. `reliability` and `changes` may be null.
+    /// Where outputs go: from index `next` on. All but `symbols` may be null.
     struct destination {
         T* symbols;
         float* reliability;
         std::vector<lock_change>* changes;
         std::size_t next;
+        float* bits = nullptr;     // bits_per_symbol() for each symbol
+        float* variance = nullptr; // as demapper takes it
     };
 
     static receiver_settings<T> checked_settings(const std::vector<cfloat>& points, int num_taps,
@@ -48,7 +53,8 @@ public:
     bool streaming() const { return d_receiver->streaming() || !d_unfinished.empty(); }
 
     std::vector<T> taps() const;
-    void set_taps(const std::vector<T>& taps);
+    /// Taps that were fitted to many symbols are slow to be changed.
+    void set_taps(const std::vector<T>& taps, int fitted_symbols = 0);
     void freeze(bool frozen) { d_settings.frozen = frozen; }
     bool frozen() const { return d_settings.frozen; }
     void set_remove_impulses(bool remove) { d_settings.remove_impulses = remove; }
@@ -62,19 +68,33 @@ public:
     double frequency_offset() const { return d_receiver->readings().frequency / (2 * M_PI); }
     double impulse_rate() const { return d_receiver->readings().impulse_rate; }
     std::uint64_t erased_samples() const { return d_erased; }
-    std::uint64_t restarts() const { return d_receiver->readings().lock_losses; }
+    /// How often the output's lock has ended.
+    std::uint64_t restarts() const { return d_lock_losses; }
+    /// The likely reason why there has been no lock; empty once there has been one.
+    std::string diagnosis() const {
+        return d_first_lock ? "" : explain(d_receiver->readings().found);
+    }
+    int bits_per_symbol() const { return d_demapper.width(); }
+    /// What a demapper needs to know of the outputs now leaving.
+    bit_model bits_model() const;
 
 private:
     void take_symbols(const T* in, std::size_t count, destination& to);
+    output_rows<T> rows_for(const destination& to);
+    void deliver(symbol_index first, int count, const bit_model& model, const destination& to);
     void announce(symbol_index first, const origin* origins, int count, const destination& to);
 
     receiver_settings<T> d_settings;
     std::unique_ptr<receiver<T>> d_receiver;
+    demapper<T> d_demapper;
+    // For the outputs of one take() or peek()
+    std::vector<float> d_reliability, d_variance;
+    std::vector<origin> d_origins;
     std::vector<T> d_unfinished; // the samples of a symbol that is not yet complete
 
     std::uint64_t d_erased = 0;
-    bool d_locked = false;
-    bool d_announced = false;         // the last lock state that `changes` told of
+    std::uint64_t d_lock_losses = 0;
+    bool d_locked = false;            // as `changes` last told
     symbol_index d_announced_end = 0; // outputs before this have been told of
     std::optional<std::int64_t> d_first_lock;
 };

@@ -1,73 +1,66 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/model/symbol_block.h"
+#include "dsp/track/tracker.h"
+
+#include <array>
 
 namespace gr::correntropy::dsp {
 
-/// Watches each block's score for the moment the signal is lost, with a cumulative-sum test.
+/// Finds the symbols at which a model's signal begins and ends, with cumulative-sum tests of the
+/// outputs' support against two rivals: noise, and the same outputs with the carrier lost.
 class lock_monitor {
 public:
-    lock_monitor(float noise_score, float impostor_score)
-        : d_noise_score(noise_score), d_impostor_score(impostor_score) {}
+    /// A rival wins a proof less than once in exp(this) tries, which is a million.
+    static constexpr float proof_surprise = 14;
 
-    void start(float score, bool certain, symbol_index position) {
-        d_usual = score;
-        d_certain = certain;
-        d_deficit = d_proof = 0;
-        d_idle_blocks = 0;
-        d_seen_signal = false;
-        d_last_good = position;
+    /// For a model with this many fitted parameters, which is expected to show `evidence` a symbol.
+    void start(float evidence, int parameters, symbol_index position);
+    /// Takes the block that starts at `first`. Returns whether a signal ended in it or before it.
+    bool observe(const block_report& block, symbol_index first);
+
+    bool present() const { return d_present; }
+    /// Whether neither rival could have shown the support that the present signal has.
+    bool proved() const { return d_present && d_proved && d_tone_blocks < longest_tone; }
+    /// The first symbol of the present signal, or else the earliest at which one may have begun.
+    symbol_index began() const {
+        return d_present ? d_began : std::max(d_tests[0].zero, d_tests[1].zero);
+    }
+    /// One past the last symbol of the signal that ended.
+    symbol_index ended() const { return d_ended; }
+    /// Whether nothing lately speaks against the signal.
+    bool untroubled() const {
+        return d_present && std::max(d_tests[0].sum, d_tests[1].sum) < threshold() / 3;
     }
 
-    /// Blocks below this count against the lock.
-    float least_score() const { return d_usual - std::max(0.4F * (d_usual - d_noise_score), 0.04F); }
+    /// For each symbol.
+    float usual_evidence() const { return d_evidence; }
     /// Blocks below this must not move the model. Skipping merely unlucky ones would let it drift.
-    float least_teaching_score() const { return std::min(least_score(), d_usual - 0.13F); }
-    float usual_score() const { return d_usual; }
-
-    /// Takes the block that ends at `end`.
-    void observe(float score, bool idle, symbol_index end) {
-        // No one block counts for much, so a dropout of two is ridden through.
-        d_deficit = std::max(d_deficit + std::min(least_score() - score, 0.45F * patience), 0.0F);
-        d_idle_blocks = idle ? d_idle_blocks + 1 : 0;
-        if (d_deficit == 0) {
-            d_last_good = end;
-            d_seen_signal = true;
-        }
-        if (!idle && d_deficit < patience / 2) {
-            // A faint signal takes longer to measure.
-            d_usual += (score - d_usual) / (d_usual > d_noise_score + 0.2F ? 16.0F : 64.0F);
-        }
-        // The same test the other way round earns a lock for a model that was only being followed.
-        d_proof = idle ? 0 : std::clamp(d_proof + score - d_impostor_score - impostor_clearance, 0.0F, 2.0F);
-        d_certain = d_usual > d_impostor_score && (d_certain || (d_proof > 1 && d_deficit == 0));
-    }
-
-    /// Forgives the blocks so far, which came before the signal began.
-    void wait() { d_deficit = 0; }
-
-    bool certain() const { return d_certain; }
-    bool seen_signal() const { return d_seen_signal; }
-    bool lost() const { return d_deficit > patience || d_usual < d_noise_score + 0.01F; }
-    /// An idle pattern scores well, but so does a bare carrier.
-    bool proved() const { return d_certain && d_seen_signal && d_idle_blocks < longest_idle; }
-    /// The end of the last block known to be good.
-    symbol_index last_good() const { return d_last_good; }
+    float least_support() const;
 
 private:
-    static constexpr float patience = 0.5F;
-    static constexpr int longest_idle = 6;
+    /// A bare carrier fits a point as well as a run of one symbol does.
+    static constexpr int longest_tone = 16; // blocks
 
-    float d_noise_score;
-    float d_impostor_score;
-    float d_usual = 0;
-    float d_deficit = 0;
-    float d_proof = 0;
-    std::int64_t d_idle_blocks = 0;
-    bool d_certain = false;
-    bool d_seen_signal = false;
-    symbol_index d_last_good = 0;
+    struct cumulative_sum {
+        float sum = 0; // for the change: towards a signal, or once it is present, away from it
+        symbol_index zero = 0; // where it last was 0
+        float proof = 0;       // the support that data has shown
+        float usual = 0;       // for each symbol
+    };
+
+    float threshold() const;
+    bool scan(const block_report& block, symbol_index first);
+
+    std::array<cumulative_sum, 2> d_tests;
+    std::array<float, 2> d_needed{}; // for a proof
+    float d_evidence = 0;
+    int d_blocks = 0; // that the usual figures are the mean of
+    int d_tone_blocks = 0;
+    bool d_present = false;
+    bool d_proved = false;
+    symbol_index d_began = 0;
+    symbol_index d_ended = 0;
 };
 
 } // namespace gr::correntropy::dsp

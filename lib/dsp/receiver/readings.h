@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/receiver/finding.h"
 #include "dsp/track/tracker.h"
 
 namespace gr::correntropy::dsp {
@@ -11,7 +12,9 @@ public:
     double mer = 0;       // dB
     double frequency = 0; // radians a symbol
     double impulse_rate = 0;
-    std::uint64_t lock_losses = 0;
+    int prior = 0;
+    /// What the fit test last decided.
+    finding found = finding::undecided;
 
     /// Good blocks since the last restart().
     std::int64_t blocks() const { return d_blocks; }
@@ -19,15 +22,18 @@ public:
 
     /// Once there has been a lock, only locked blocks count.
     template <class T>
-    void add(const link_model<T>& model, const block_report& block, bool locked, int rows) {
+    void add(const link_setup<T>& setup, const link_model<T>& model, const block_report& block,
+             bool locked) {
         if (!locked && d_ever_locked) {
             return;
         }
+        d_blocks = locked == d_ever_locked ? d_blocks : 0;
         d_ever_locked = locked;
+        prior = model.prior;
         ++d_blocks;
-        blend(mer, -10 * std::log10(model.noise), 384);
+        blend(mer, 10 * std::log10(setup.symbols.shapings[prior].power / model.noise), 384);
         blend(frequency, model.carrier.frequency, 512);
-        blend(impulse_rate, double(block.impulses) / (block_symbols * rows), 8192);
+        blend(impulse_rate, double(block.impulses) / (block_symbols * setup.layout.rows), 8192);
     }
 
 private:

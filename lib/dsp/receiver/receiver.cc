@@ -6,10 +6,8 @@ namespace {
 
 // Up to this many symbols after a loss, a like channel is taken to be the same transmission.
 constexpr int short_gap = 2048;
-// A lock that scores below this may be a false minimum, so acquisition keeps looking.
-constexpr float beyond_review = 0.85F;
-// A model that is followed for this many good blocks counts as a signal, locked or not.
-constexpr int lasting_blocks = 16;
+// Training that is further back than this has left the stored input.
+constexpr int training_reach = 2048;
 
 } // namespace
 
@@ -17,17 +15,17 @@ template <class T>
 receiver<T>::receiver(const receiver_settings<T>& settings)
     : d_settings(settings), d_setup(settings.link), d_delay(delay(d_setup.layout)),
       d_input(d_setup.ops, d_setup.layout.rows,
-              acquisition<T>::longest_window(d_setup.symbols) + 3 * d_setup.layout.columns),
-      d_tools(d_setup), d_acquisition(d_setup, d_tools), d_trainer(d_setup, d_tools, settings.training),
-      d_tracker(d_setup), d_monitor(d_setup.symbols.noise_score, d_setup.symbols.impostor_score),
-      d_pass(d_setup), d_queue(d_delay), d_plain(d_setup.layout) {
+              acquisition<T>::longest_window + 3 * d_setup.layout.columns),
+      d_tools(d_setup), d_acquisition(d_setup, d_tools),
+      d_trainer(d_setup, d_tools, settings.training), d_follower(d_setup, d_delay), d_pass(d_setup),
+      d_queue(d_delay), d_plain(d_setup.layout) {
     d_plain.scale = 1 / d_setup.symbols.scale;
     d_plain.dc = d_setup.symbols.centre;
 }
 
 template <class T>
-int receiver<T>::take(const T* in, int count, T* out, float* reliability, origin* origins) {
-    d_queue.read(oldest(), count, out, reliability, origins);
+int receiver<T>::take(const T* in, int count, const output_rows<T>& out, origin* origins) {
+    d_queue.read(oldest(), count, out, origins);
     const int erased = d_input.append(in, count);
     if (room() == block_symbols) {
         next_block();
@@ -38,6 +36,7 @@ int receiver<T>::take(const T* in, int count, T* out, float* reliability, origin
 template <class T>
 void receiver<T>::next_block() {
     d_queue.release(oldest());
+    d_follower.release(oldest());
     hold_fixed_taps();
     track();
     train(false);
@@ -48,7 +47,7 @@ void receiver<T>::next_block() {
 }
 
 template <class T>
-int receiver<T>::peek(const T* in, int count, T* out, float* reliability, origin* origins) {
+int receiver<T>::peek(const T* in, int count, const output_rows<T>& out, origin* origins) {
     const symbol_index end = d_input.head() + (count > 0 ? 1 : 0);
     const int padding = d_delay + 2 * block_symbols;
     d_input.pad(in, count, erased_sample<T>, padding);
@@ -60,43 +59,24 @@ int receiver<T>::peek(const T* in, int count, T* out, float* reliability, origin
     // What follows sees the padding, so it works on copies.
     output_queue<T> queue = d_queue;
     pass_through<T> pass = d_pass;
-    pass_through_rest(pass, queue, end);
     if (tracking()) {
+        follower<T> ahead = d_follower;
         // To the tracker, a long run of erased samples would look like a storm of impulses.
-        d_input.pad(in, count, d_tracker.model().dc, padding);
-        track_to_end(queue, end);
+        d_input.pad(in, count, ahead.tracking().model().dc, padding);
+        while (ahead.now() != state::searching && ahead.tracking().position() < end) {
+            ahead.step(d_input, options(), queue);
+        }
+        d_input.pad(in, count, erased_sample<T>, padding);
     }
-    queue.read(oldest(), int(end - oldest()), out, reliability, origins);
+    pass_through_rest(pass, queue, end);
+    queue.read(oldest(), int(end - oldest()), out, origins);
     return int(end - oldest());
 }
 
 template <class T>
-void receiver<T>::track_to_end(output_queue<T>& queue, symbol_index end) const {
-    tracker<T> ahead = d_tracker;
-    lock_monitor monitor = d_monitor;
-    bool in_use = d_state != state::on_trial;
-    std::array<T, block_symbols> values;
-    std::array<float, block_symbols> ratings{};
-    for (symbol_index next = ahead.position(); next < end; next = ahead.position()) {
-        // The last block ends with the stream, so that it is judged on real symbols alone.
-        if (next + block_symbols > end) {
-            ahead.start(ahead.model(), std::max<symbol_index>(end - block_symbols, 0));
-        }
-        const symbol_index first = ahead.position();
-        const block_report block = step(ahead, d_monitor, values.data(), ratings.data());
-        in_use = in_use || block.score >= monitor.least_score();
-        monitor.observe(block.score, block.idle, ahead.position());
-        for (symbol_index k = next; in_use && k < std::min(ahead.position(), end); ++k) {
-            *queue.values(k) = values[k - first];
-            *queue.reliability(k) = ratings[k - first];
-            *queue.origins(k) = monitor.proved() && !monitor.lost() ? origin::locked : origin::followed;
-        }
-    }
-}
-
-template <class T>
 void receiver<T>::inherit(const receiver& earlier) {
-    link_model<T>& kept = earlier.d_held ? d_held.emplace(earlier.best_model()) : d_plain = earlier.best_model();
+    link_model<T>& kept =
+        earlier.d_held ? d_held.emplace(earlier.best_model()) : d_plain = earlier.best_model();
     kept.carrier.epoch = 0;
     d_trained = earlier.d_trained;
     d_readings = earlier.d_readings;
@@ -105,8 +85,8 @@ void receiver<T>::inherit(const receiver& earlier) {
 
 template <class T>
 const link_model<T>& receiver<T>::best_model() const {
-    if (tracking() && (d_monitor.certain() || taps_fixed() || !d_held)) {
-        return d_tracker.model();
+    if (tracking() && (d_follower.now() == state::locked || taps_fixed() || !d_held)) {
+        return d_follower.tracking().model();
     }
     return d_held ? *d_held : d_plain;
 }
@@ -121,140 +101,103 @@ void receiver<T>::hold_fixed_taps() {
 template <class T>
 void receiver<T>::impose(const link_model<T>& given) {
     d_held = given;
-    follow({given, (1 + d_setup.symbols.impostor_score) / 2, false}, oldest(), event::model_given);
+    hypothesis<T> told{given, 0, 0, oldest(), oldest()};
+    // Nothing is known of the noise, and a wide guess soon narrows.
+    told.model.noise = std::max(given.noise, power(d_setup.symbols.points.spacing()) / 16);
+    d_settled = oldest();
+    follow(told, oldest());
     pass_through_rest(d_pass, d_queue, oldest() + room());
 }
 
-/// Starts the tracker on a model, from `first` or else the oldest output that can still change.
+/// Goes back as far as outputs can still change, and catches up with a new model.
 template <class T>
-void receiver<T>::follow(const hypothesis<T>& found, symbol_index first, event how) {
-    first = std::max({first, oldest(), symbol_index(0)});
-    on(how);
-    d_queue.mark(first, d_input.head(), origin::passed);
-    d_tracker.start(found.model, first);
-    d_monitor.start(found.score, found.certain, first);
-    d_followed_blocks = 0;
-    d_expected = how == event::model_given ? first : d_input.head() - block_symbols;
-    d_settled = first;
-    if (found.certain) {
+void receiver<T>::follow(const hypothesis<T>& found, std::optional<symbol_index> trusted) {
+    d_follower.start(found, std::max({d_settled, oldest(), symbol_index(0)}), trusted,
+                     d_input.head());
+    if (!found.continues) {
         d_readings.restart();
-        d_acquisition.restart();
     }
     track();
 }
 
 template <class T>
-block_report receiver<T>::step(tracker<T>& which, const lock_monitor& monitor, T* out, float* reliability) const {
-    // Fixed taps with no signal in sight are a plain filter.
-    const bool plain = taps_fixed() && !monitor.seen_signal();
-    return which.step(d_input, {monitor.least_teaching_score(), !taps_fixed(), d_settings.remove_impulses && !plain},
-                      out, reliability);
-}
-
-template <class T>
 void receiver<T>::track() {
-    while (tracking() && d_tracker.has_input(d_input)) {
-        const symbol_index first = d_tracker.position();
-        const block_report block = step(d_tracker, d_monitor, d_queue.values(first), d_queue.reliability(first));
-        const bool good = block.score >= d_monitor.least_score();
-        d_monitor.observe(block.score, block.idle, d_tracker.position());
-        if (!d_monitor.seen_signal() && d_tracker.position() < d_expected) {
-            d_monitor.wait();
+    while (tracking() && d_follower.tracking().has_input(d_input)) {
+        const bool was_locked = d_follower.now() == state::locked;
+        const followed_block block = d_follower.step(d_input, options(), d_queue);
+        if (block.ended_lock) {
+            d_settled = std::max(d_settled, d_follower.monitor().ended());
+            d_onset = std::max(d_onset, d_settled);
+            d_sequence = d_sequence > d_settled - block_symbols ? d_sequence : std::nullopt;
         }
-        const bool was_on_trial = d_state == state::on_trial;
-        if (d_monitor.proved()) {
-            on(event::signal_proved);
-        } else {
-            on(good ? event::signal_seen : event::signal_doubted);
+        if (was_locked != (d_follower.now() == state::locked)) {
+            d_acquisition.restart();
         }
-        if (d_state != state::on_trial) {
-            use_outputs(first, was_on_trial);
-        }
-        if (good && !block.idle) {
+        if (block.taught && block.holds == content::data && d_follower.monitor().untroubled()) {
             record(block);
         }
-        if (d_monitor.lost()) {
-            lose();
-        }
     }
 }
 
-/// Lets the tracker's outputs from `first` on out of the queue, in place of the plain input.
 template <class T>
-void receiver<T>::use_outputs(symbol_index first, bool first_in_use) {
-    const bool locked = d_state == state::locked && !d_monitor.lost();
-    if (first_in_use) {
-        // The signal began in this block or in the one before.
-        d_onset = locked ? std::max(d_onset, first + block_symbols / 2) : d_onset;
-        first = std::max({first - block_symbols, d_settled, oldest()});
-    }
-    d_queue.mark(first, d_tracker.position(), locked ? origin::locked : origin::followed);
-}
-
-template <class T>
-void receiver<T>::record(const block_report& block) {
-    const bool locked = d_state == state::locked;
-    if (locked || ++d_followed_blocks > lasting_blocks) {
-        d_last_signal = d_tracker.position();
-    }
-    d_readings.add(d_tracker.model(), block, locked, d_setup.layout.rows);
+void receiver<T>::record(const followed_block& block) {
+    const bool locked = d_follower.now() == state::locked;
+    const link_model<T>& model = d_follower.tracking().model();
+    d_readings.add(d_setup, model, block, locked);
+    d_readings.found =
+        d_follower.found() == finding::undecided ? d_readings.found : d_follower.found();
     if (locked) {
-        d_settled = d_monitor.last_good();
-        d_held = d_tracker.model();
-    }
-}
-
-template <class T>
-void receiver<T>::lose() {
-    d_readings.lock_losses += int(d_state == state::locked);
-    const symbol_index last_good = d_monitor.last_good();
-    if (d_monitor.seen_signal() && d_monitor.certain()) {
-        d_onset = std::max(d_onset, last_good);
-        d_acquisition.restart();
-    }
-    // The signal ended inside the first bad block, so that one keeps the model's output.
-    const symbol_index kept = last_good + (d_monitor.seen_signal() ? block_symbols : 0);
-    const symbol_index first = std::min(std::max(kept, oldest()), d_tracker.position());
-    d_settled = d_monitor.certain() ? first : d_settled;
-    on(event::signal_lost);
-    d_queue.mark(first, d_tracker.position(), tracking() ? origin::followed : origin::passed);
-    if (tracking()) {
-        d_monitor.start(d_monitor.usual_score(), false, d_tracker.position());
+        d_last_signal = d_follower.tracking().position();
+        d_onset = std::max(d_onset, d_follower.monitor().began());
+        d_held = model;
     }
 }
 
 template <class T>
 void receiver<T>::search() {
-    const bool locked = d_state == state::locked;
-    if (locked && (taps_fixed() || d_trained || d_monitor.usual_score() > beyond_review)) {
+    const bool locked = d_follower.now() == state::locked;
+    // A lock whose points run together may be a false minimum, so acquisition keeps looking.
+    if (locked && (taps_fixed() || best_model().law(d_setup.symbols).separated())) {
         return;
     }
     if (!locked && d_pass.level_stepped(d_input)) {
         d_onset = std::max(d_onset, d_input.head() - d_pass.step_age - block_symbols);
     }
-    const bool following = tracking() && d_monitor.seen_signal();
+    const bool following = tracking() && d_follower.monitor().present();
     // The longer the carrier was followed, the further it can be carried across a gap.
-    const bool continuing = d_input.head() - d_last_signal <
-                            std::clamp<std::int64_t>(d_readings.blocks() * block_symbols, short_gap / 4, short_gap);
-    const auto found = d_acquisition.search(
+    const bool continuing =
+        d_input.head() - d_last_signal <
+        std::clamp<std::int64_t>(d_readings.blocks() * block_symbols, short_gap / 4, short_gap);
+    auto found = d_acquisition.search(
         d_input, {d_onset, following || d_held ? &best_model() : nullptr, continuing,
-                  following ? d_monitor.usual_score() : 0, locked, taps_fixed()});
-    if (found && taps_fixed()) {
-        follow(carrier_only(*found), d_settled, event::model_given);
-    } else if (found) {
-        follow(*found, locked ? oldest() : d_settled, event::model_found);
+                  tracking() ? d_follower.standing() : 0, locked, taps_fixed()});
+    if (!found) {
+        return;
     }
+    if (taps_fixed()) {
+        follow(carrier_only(std::move(*found)), d_settled);
+        return;
+    }
+    if (d_sequence > d_input.head() - training_reach) {
+        found->model = d_trainer
+                           .turned_to_match(d_input, *d_sequence, found->model,
+                                            power(d_setup.symbols.points.spacing()) / 4)
+                           .value_or(found->model);
+    }
+    follow(*found, std::nullopt);
 }
 
 /// The present taps, with the carrier that was found for them.
 template <class T>
-hypothesis<T> receiver<T>::carrier_only(const hypothesis<T>& found) const {
-    hypothesis<T> turned{best_model(), found.score, found.certain};
-    const T overlap = d_setup.ops.dot(turned.model.taps.all(), found.model.taps.all(), d_setup.layout.size());
-    turned.model.carrier = found.model.carrier;
-    turned.model.carrier.phase = is_complex<T> ? found.model.carrier.phase + std::arg(overlap) : 0;
-    turned.model.noise = found.model.noise;
-    return turned;
+hypothesis<T> receiver<T>::carrier_only(hypothesis<T> found) const {
+    link_model<T> turned = best_model();
+    const T overlap =
+        d_setup.ops.dot(turned.taps.all(), found.model.taps.all(), d_setup.layout.size());
+    turned.carrier = found.model.carrier;
+    turned.carrier.phase = is_complex<T> ? found.model.carrier.phase + std::arg(overlap) : 0;
+    turned.noise = found.model.noise;
+    found.model = std::move(turned);
+    return found;
 }
 
 template <class T>
@@ -268,16 +211,51 @@ void receiver<T>::train(bool ended) {
         d_trainer.skip(d_input.head());
     }
     while (const auto trained = d_trainer.next(d_input, d_held ? &*d_held : nullptr, ended)) {
-        d_trained = true;
-        d_held = trained->found.model;
-        d_onset = std::max(d_onset, trained->start);
-        follow(trained->found, trained->start, event::model_given);
+        apply_training(trained->found, trained->start);
+    }
+}
+
+/// A model that already gives the sequence has learned from more symbols than that. Unless the
+/// trained one is clearly better, training then settles only the rotation.
+template <class T>
+void receiver<T>::apply_training(const hypothesis<T>& trained, symbol_index start) {
+    const bool present = tracking() && d_follower.monitor().present() &&
+                         d_follower.monitor().began() < start - block_symbols / 2;
+    const link_model<T>& running = d_follower.tracking().model();
+    const bool same_sequence = d_sequence == start;
+    const auto kept = present && !same_sequence && d_follower.monitor().untroubled() &&
+                              d_settings.adapt_after_training &&
+                              running.noise < 2 * trained.model.noise
+                          ? d_trainer.turned_to_match(d_input, start, running, 3 * running.noise)
+                          : std::nullopt;
+    if (!same_sequence && (d_sequence || (present && !kept) || d_settled > start)) {
+        d_settled = start;
+        d_onset = kept ? d_onset : std::max(d_onset, start);
+    }
+    d_sequence = start;
+    d_trained = true;
+    if (!kept) {
+        d_held = trained.model;
+        hypothesis<T> next = trained;
+        next.continues = same_sequence;
+        follow(next, start);
+    } else if (std::real(
+                   d_setup.ops.dot(kept->taps.all(), running.taps.all(), running.taps.size())) <
+               0.999F * d_setup.ops.energy(running.taps.all(), running.taps.size())) {
+        d_held = kept;
+        follow({*kept, d_follower.standing(), trained.parameters, start,
+                d_follower.tracking().position()},
+               start);
     }
 }
 
 /// Fills in the queued outputs before `end` that no model has written.
 template <class T>
-void receiver<T>::pass_through_rest(pass_through<T>& pass, output_queue<T>& queue, symbol_index end) {
+void receiver<T>::pass_through_rest(pass_through<T>& pass, output_queue<T>& queue,
+                                    symbol_index end) {
+    if (all_are(origin::locked, queue.origins(oldest()), end - oldest())) {
+        return;
+    }
     for (symbol_index k = std::max<symbol_index>(oldest(), 0); k < end;) {
         k += std::find(queue.origins(k), queue.origins(end), origin::passed) - queue.origins(k);
         if (k >= end) {
@@ -287,8 +265,7 @@ void receiver<T>::pass_through_rest(pass_through<T>& pass, output_queue<T>& queu
         const T* plain = pass.run(d_input, block, d_settings.remove_impulses);
         for (; k < std::min(end, block + block_symbols); ++k) {
             if (*queue.origins(k) == origin::passed) {
-                *queue.values(k) = plain[k - block];
-                *queue.reliability(k) = 0;
+                *queue.rows(k).values = plain[k - block];
             }
         }
     }

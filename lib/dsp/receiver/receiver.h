@@ -3,11 +3,9 @@
 
 #include "dsp/acquire/acquisition.h"
 #include "dsp/acquire/trainer.h"
-#include "dsp/receiver/lock_monitor.h"
-#include "dsp/receiver/output_queue.h"
+#include "dsp/receiver/follower.h"
 #include "dsp/receiver/pass_through.h"
 #include "dsp/receiver/readings.h"
-#include "dsp/receiver/state.h"
 
 namespace gr::correntropy::dsp {
 
@@ -39,10 +37,10 @@ public:
     /// Symbols that take() accepts before the next block is complete.
     int room() const { return block_symbols - int(d_input.head() % block_symbols); }
     /// Takes up to room() symbols and gives as many outputs. Returns the erased samples.
-    int take(const T* in, int count, T* out, float* reliability, origin* origins);
+    int take(const T* in, int count, const output_rows<T>& out, origin* origins);
     /// Writes the outputs that are still to come if the stream ends after `count` more samples,
     /// too few to complete a symbol. Returns how many: delay(), and one more if count > 0.
-    int peek(const T* in, int count, T* out, float* reliability, origin* origins);
+    int peek(const T* in, int count, const output_rows<T>& out, origin* origins);
     /// Whether any input has been taken.
     bool streaming() const { return d_input.head() > 0; }
     /// Starts from the taps and readings that `earlier` had at the end of its stream.
@@ -61,8 +59,10 @@ private:
     bool taps_fixed() const {
         return d_settings.frozen || (d_trained && !d_settings.adapt_after_training);
     }
-    bool tracking() const { return d_state != state::searching; }
-    void on(event what) { d_state = after(d_state, what, taps_fixed()); }
+    bool tracking() const { return d_follower.now() != state::searching; }
+    following_options options() const {
+        return {taps_fixed(), d_settings.remove_impulses, oldest()};
+    }
 
     void next_block();
     void hold_fixed_taps();
@@ -71,13 +71,10 @@ private:
     void search();
     void pass_through_rest(pass_through<T>& pass, output_queue<T>& queue, symbol_index end);
 
-    void follow(const hypothesis<T>& found, symbol_index first, event how);
-    block_report step(tracker<T>& which, const lock_monitor& monitor, T* out, float* reliability) const;
-    void use_outputs(symbol_index first, bool first_in_use);
-    void record(const block_report& block);
-    void lose();
-    hypothesis<T> carrier_only(const hypothesis<T>& found) const;
-    void track_to_end(output_queue<T>& queue, symbol_index end) const;
+    void follow(const hypothesis<T>& found, std::optional<symbol_index> trusted);
+    void record(const followed_block& block);
+    void apply_training(const hypothesis<T>& trained, symbol_index start);
+    hypothesis<T> carrier_only(hypothesis<T> found) const;
 
     const receiver_settings<T>& d_settings;
     const link_setup<T>& d_setup;
@@ -86,21 +83,18 @@ private:
     fit_tools<T> d_tools;
     acquisition<T> d_acquisition;
     trainer<T> d_trainer;
-    tracker<T> d_tracker;
-    lock_monitor d_monitor;
+    follower<T> d_follower;
     pass_through<T> d_pass;
     output_queue<T> d_queue;
     receiver_readings d_readings;
 
-    state d_state = state::searching;
     link_model<T> d_plain;               // the input as it is
     std::optional<link_model<T>> d_held; // the last model that was locked, trained or given
     bool d_trained = false;
-    symbol_index d_settled = 0;  // outputs before this are good, and stay
-    symbol_index d_onset = 0;    // the input changed here
-    symbol_index d_expected = 0; // the model in use has shown the signal by here
+    std::optional<symbol_index> d_sequence; // where training last began, in the present signal
+    symbol_index d_settled = 0; // outputs before this belong to an earlier signal, and stay
+    symbol_index d_onset = 0;   // the input changed here
     symbol_index d_last_signal = std::numeric_limits<int>::min(); // the end of the last good block
-    std::int64_t d_followed_blocks = 0; // good ones since this model began, without a lock
 };
 
 } // namespace gr::correntropy::dsp

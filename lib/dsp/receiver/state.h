@@ -6,21 +6,21 @@ namespace gr::correntropy::dsp {
 
 enum class state {
     searching, // no model: the input passes through
-    on_trial,  // a model runs, but no block has borne it out, so the input still passes through
+    on_trial,  // a model runs, but its signal is not there, so the input still passes through
     following, // its outputs are used, but no lock is claimed
     locked,
 };
 
 enum class event {
-    model_found,  // blind, in a window that may start before the signal does
-    model_given,  // by training, by the user, or as the carrier for fixed taps
-    signal_seen,  // a block was good, but the lock test does not hold
+    model_found, // blind, in a window that may start before the signal does
+    model_given, // by training, by the user, or as the carrier for fixed taps
+    signal_seen, // but the lock test does not hold
     signal_proved,
-    signal_doubted,
-    signal_lost,
+    signal_ended,
+    time_up, // with no signal in sight
 };
 
-constexpr state after(state now, event what, bool taps_fixed) {
+constexpr state after(event what, bool taps_fixed) {
     switch (what) {
     case event::model_found:
         return state::on_trial;
@@ -29,12 +29,12 @@ constexpr state after(state now, event what, bool taps_fixed) {
         return state::following;
     case event::signal_proved:
         return state::locked;
-    case event::signal_doubted:
-        return now == state::locked ? state::following : now;
-    case event::signal_lost:
+    case event::signal_ended:
+        return taps_fixed ? state::following : state::on_trial;
+    case event::time_up:
         return taps_fixed ? state::following : state::searching;
     }
-    return now;
+    return state::searching;
 }
 
 } // namespace gr::correntropy::dsp

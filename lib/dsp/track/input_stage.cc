@@ -26,11 +26,19 @@ input_stage<T>::input_stage(const link_setup<T>& setup)
     : d_setup(setup), d_zeroed(symbol_block<T>::row_length(setup.layout)) {}
 
 template <class T>
-void input_stage<T>::start() {
+void input_stage<T>::start(const link_model<T>& model) {
     d_primed = false;
     d_power = 1;
-    d_peak = std::max(gaussian_peak<T>, echo_allowance * power(d_setup.symbols.points.peak()));
+    d_peak = std::max({gaussian_peak<T>, echo_allowance * power(d_setup.symbols.points.peak()),
+                       least_peak(model)});
     d_mean = 0;
+}
+
+/// The power that the outermost point needs, however seldom the data sends it.
+template <class T>
+float input_stage<T>::least_peak(const link_model<T>& model) const {
+    return power(d_setup.symbols.points.peak() + std::sqrt(power(model.bias))) /
+           std::max(d_setup.ops.energy(model.taps.all(), model.taps.size()), 1e-3F);
 }
 
 template <class T>
@@ -46,14 +54,16 @@ void input_stage<T>::load(const sample_store<T>& input, symbol_index position,
         block.rows[row].all().copy_from(block.rows[row].all() + block_symbols, kept);
         const view<T> raw = input.read(row, position + model.slide - layout.past + kept, count);
         const span<T> fresh = block.rows[row].all() + kept;
-        int left = d_setup.ops.normalise(raw, count, model.dc, model.scale, limit, fresh, d_zeroed.all());
+        int left =
+            d_setup.ops.normalise(raw, count, model.dc, model.scale, limit, fresh, d_zeroed.all());
         for (int k = 0; left > 0; ++k, --left) {
             k += d_setup.ops.find_above(d_zeroed.all() + k, count - k, 0);
             const T scaled = (raw[k] - model.dc) * model.scale;
             const bool erased = !usable(scaled);
             // Continuous at the limit, so a sample that was only large comes to no harm.
             fresh.set(k, erased ? T{} : scaled * power(limit / power(scaled)));
-            block.limited.push_back({row, kept + k - layout.past, erased ? T{} : scaled - fresh[k], erased});
+            block.limited.push_back(
+                {row, kept + k - layout.past, erased ? T{} : scaled - fresh[k], erased});
         }
     }
 }
@@ -62,13 +72,14 @@ template <class T>
 void input_stage<T>::learn(symbol_block<T>& block, link_model<T>& model) {
     moment_sums<T> all{};
     for (const buffer<T>& row : block.rows) {
-        const auto sums = d_setup.ops.moments(row.all() + d_setup.layout.past, block_symbols, 0, no_limit);
+        const auto sums =
+            d_setup.ops.moments(row.all() + d_setup.layout.past, block_symbols, 0, no_limit);
         all = {all.count + sums.count, all.first + sums.first, all.second + sums.second,
                std::max(all.largest, sums.largest)};
     }
     const float count = float(all.count) + 1e-3F;
     d_power += level_gain * (all.second / count - d_power) + 1e-20F;
-    d_peak += level_gain * (all.largest - d_peak);
+    d_peak = std::max(d_peak + level_gain * (all.largest - d_peak), least_peak(model));
     d_mean += mean_gain * (all.first / count - d_mean);
 
     // The bias follows drifting DC; now and then hand that over, to keep the rows centred.

@@ -12,7 +12,7 @@ public:
     explicit input_stage(const link_setup<T>& setup);
 
     /// For a model that has just been scaled to its input.
-    void start();
+    void start(const link_model<T>& model);
     /// Makes the next load() fill the rows afresh.
     void reload() { d_primed = false; }
 
@@ -24,6 +24,8 @@ public:
     void learn(symbol_block<T>& block, link_model<T>& model);
 
 private:
+    float least_peak(const link_model<T>& model) const;
+
     const link_setup<T>& d_setup;
     buffer<float> d_zeroed;
     bool d_primed = false;

@@ -12,27 +12,30 @@ class tap_stepper {
 public:
     explicit tap_stepper(const link_setup<T>& setup);
 
-    void start(const link_model<T>& fitted);
+    void start();
 
-    /// Call before step() with the block's decisions.
-    void watch(view<T> symbols);
-    /// `rows` and `errors` are the cleaned input and weighted errors of the block at `position`.
-    void step(const input_rows<T>& rows, view<T> errors, float error_power,
-              symbol_index position, link_model<T>& fitted);
+    /// Learns the input's covariance, and what the block's decisions are worth. Call before step().
+    void watch(const symbol_block<T>& block, const residual_sums<T>& sums,
+               const link_model<T>& fitted);
+    /// `rows` and `errors` are the block's cleaned input and weighted errors.
+    void step(const input_rows<T>& rows, view<T> errors, float error_power, link_model<T>& fitted);
 
     /// Slides the taps by a symbol if one end is cutting off more of the response than the other.
     bool balance(link_model<T>& fitted);
 
 private:
-    void collect(const input_rows<T>& rows, symbol_index position,
-                 const link_model<T>& fitted);
+    bool has_moved(const link_model<T>& fitted) const;
+    void shrink(float step, link_model<T>& fitted) const;
+    float fresh_step() const;
+    void collect(const input_rows<T>& rows, symbol_index position, const link_model<T>& fitted);
 
     const link_setup<T>& d_setup;
     const array_ops<T>& d_ops;
     const tap_layout& d_layout;
     whitener<T> d_whitener;
     buffer<T> d_gradient, d_direction, d_trend;
-    float d_step = 0;
+    float d_step = 0;        // 0 until the first
+    float d_efficiency = 0;  // see residual_sums
     int d_until_balance = 0; // blocks
     int d_balance_gap = 0;   // grows while the taps stay where they are
     int d_lag = 0;           // the last one that watch() tried
@@ -43,7 +46,8 @@ private:
     symbol_index d_sample_end = 0;
     int d_sampled = 0; // symbols
     int d_measurements = 0;
-    int d_rest = 0; // blocks until gathering starts again
+    buffer<T> d_measured_taps; // at the last of those
+    int d_rest = 0;            // blocks until gathering starts again
 };
 
 } // namespace gr::correntropy::dsp

@@ -14,7 +14,7 @@ namespace gr::correntropy::dsp {
 template <class T>
 class wander {
 public:
-    static constexpr int reach = 16;
+    static constexpr int reach = 16; // symbols on each side
 
     explicit wander(const array_ops<T>& ops)
         : d_ops(ops), d_errors(block_symbols + 2 * reach), d_window(2 * reach + 1),
@@ -37,7 +37,7 @@ public:
     /// Call once a block. While all is steady, one block in a few is enough to keep watch.
     bool wants_block() {
         const bool follows_on = d_looked;
-        d_looked = ++d_blocks < 16 || d_share > 0 || d_blocks % 16 == 0;
+        d_looked = ++d_blocks < watch_blocks || d_share > 0 || d_blocks % watch_blocks == 0;
         d_middle = 0;
         if (d_looked && follows_on) {
             d_errors.all().copy_from(d_errors.all() + block_symbols, reach);
@@ -57,9 +57,11 @@ public:
         d_ops.filter(d_errors.all(), d_window.all(), d_window.size(), mean, block_symbols);
         // The share was judged on earlier blocks, so it can't be fitting this one's noise.
         const float share = d_share;
-        d_match += (std::real(d_ops.dot(errors(), mean, block_symbols)) - d_match) / 12;
-        d_energy += (d_ops.energy(mean, block_symbols) - d_energy) / 12;
-        d_share = d_match > 0.35F * d_energy ? std::min(1.2F * d_match / d_energy, 1.1F) : 0;
+        d_match += (std::real(d_ops.dot(errors(), mean, block_symbols)) - d_match) * averaging;
+        d_energy += (d_ops.energy(mean, block_symbols) - d_energy) * averaging;
+        d_share = d_match > least_match * d_energy
+                      ? std::min(eagerness * d_match / d_energy, largest_share)
+                      : 0;
         if (share == 0) {
             return false;
         }
@@ -75,6 +77,14 @@ public:
     T typical() const { return d_middle; }
 
 private:
+    static constexpr int watch_blocks = 16;
+    static constexpr float averaging = gain_for(768);
+    /// Twice the standard deviation that white errors give the match.
+    static constexpr float least_match = 0.35F;
+    /// Wrong decisions hide part of a wander, so a little more is taken out than is seen.
+    static constexpr float eagerness = 1.2F;
+    static constexpr float largest_share = 1.1F;
+
     const array_ops<T>& d_ops;
     buffer<T> d_errors, d_window, d_mean;
     T d_middle{};

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/detect/soft_bits.h"
+
+#include "dsp/simd/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "dsp/detect/bit_ops.cc"
+#include <hwy/foreach_target.h>
+
+#include "dsp/model/posterior-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::correntropy::dsp::HWY_NAMESPACE {
+namespace {
+
+constexpr int most_bits = 12;
+// Outliers that nothing noticed are taken to spread like noise of this power.
+constexpr float outlier_power = 3;
+
+/// The likelihood of the points whose label has each value of each bit.
+struct bit_sums {
+    vec of[most_bits][2];
+};
+
+/// Returns the likelihood of all the factor's points.
+template <class T>
+HWY_INLINE vec add_up(const labelled_factor& factor, pack<T> y, vec precision, float shaping,
+                      bit_sums& sums) {
+    for (const int bit : factor.bits) {
+        sums.of[bit][0] = sums.of[bit][1] = splat(0.0F);
+    }
+    vec total = splat(0.0F);
+    for (std::size_t m = 0; m < factor.points.size(); ++m) {
+        const T point = as_sample<T>(factor.points[m]);
+        // The bound keeps the product of two axes a normal float.
+        const vec weight = exp2_in_range(hn::Max(
+            splat(-shaping * power(point)) - precision * power(y - splat(point)), splat(-60.0F)));
+        total = total + weight;
+        for (const int bit : factor.bits) {
+            vec& side = sums.of[bit][factor.labels[m] >> bit & 1];
+            side = side + weight;
+        }
+    }
+    return total;
+}
+
+template <class T>
+class loops final : public bit_ops<T> {
+    void demap(const std::vector<labelled_factor>& factors, int width, const bit_model& model,
+               float least_variance, view<T> outputs, view<float> variances, int count,
+               float* bits) const override {
+        const float shaping = model.prior.exponent * log2_e;
+        for (int k = 0; k < count; k += lanes) {
+            const mask live = first_lanes(count - k);
+            const auto y = bounded(keep(live, load(outputs + k)));
+            const vec variance =
+                hn::Clamp(keep(live, load(variances + k)), splat(least_variance), splat(no_limit));
+            const vec precision = splat(half_dimensions<T> * log2_e) / variance;
+            const vec narrowing = hn::Min(variance * splat(1 / outlier_power), splat(1.0F));
+            const vec floor = splat(model.outliers * model.prior.total / 2) *
+                              (is_complex<T> ? narrowing : hn::Sqrt(narrowing));
+
+            bit_sums sums; // NOLINT(*-member-init)
+            vec others[2] = {splat(1.0F), splat(1.0F)};
+            if (factors.size() == 1) {
+                add_up<T>(factors[0], y, precision, shaping, sums);
+            } else if constexpr (is_complex<T>) {
+                others[1] = add_up<float>(factors[0], y.re, precision, shaping, sums);
+                others[0] = add_up<float>(factors[1], y.im, precision, shaping, sums);
+            }
+            for (std::size_t n = 0; n < factors.size(); ++n) {
+                for (const int bit : factors[n].bits) {
+                    const vec odds = mul_add(sums.of[bit][1], others[n], floor) /
+                                     mul_add(sums.of[bit][0], others[n], floor);
+                    HWY_ALIGN float each[lanes];
+                    store(keep(variance < splat(no_limit), natural_log(odds)), each);
+                    float* const out = bits + std::ptrdiff_t(k) * width + (width - 1 - bit);
+                    for (int lane = 0; lane < std::min(lanes, count - k); ++lane) {
+                        out[std::ptrdiff_t(lane) * width] = each[lane];
+                    }
+                }
+            }
+        }
+    }
+};
+
+} // namespace
+} // namespace gr::correntropy::dsp::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#define CORRENTROPY_OPS bit_ops
+#include "dsp/simd/dispatch-inl.h"
