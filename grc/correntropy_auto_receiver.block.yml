@@ -75,6 +75,11 @@ outputs:
     domain: stream
     dtype: float
     optional: true
+-   label: bits
+    domain: stream
+    dtype: float
+    vlen: ${ correntropy.grc_check.bits_per_symbol(constellation) if 'correntropy' in globals() else 1 }
+    optional: true
 -   id: status
     domain: message
     optional: true
@@ -110,6 +115,7 @@ documentation: |-
     Length Tag: the key of a tagged stream's packet lengths. Each packet is then received on its own. Empty turns that off.
 
     reliability is 1 for a symbol to trust and 0 for one to erase. A stream tag named locked marks each change of lock.
+    bits is a vector of each symbol's soft bits, log P(1) / P(0), for the FEC decoders. Connect reliability too, if only to a Null Sink.
     cmd takes a dict or a pair with frequency, reset, status_interval or remove_impulses.
     status publishes lock state, MER, Es/N0, carrier, clock error and the channel every Status Interval outputs (0 is off). A Status Display plots them.
 

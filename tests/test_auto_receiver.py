@@ -8,6 +8,7 @@ import pytest
 from gnuradio import blocks, correntropy, digital, gr
 from gnuradio.correntropy.simulation import RawLink, simulate_raw_link, white_noise
 from scipy.signal import resample_poly
+from scipy.special import expit, logsumexp
 from signals import receive, tone
 
 ECHOES = {"delays": [0, 1.3, 2.6], "gains": [1, 0.2 + 0.2j, -0.15j]}
@@ -40,6 +41,30 @@ def check(name, snr_db, loss_db, *, sps=4.3, told=(), length=LENGTH, start=10, *
 def test_the_carrier_is_found_with_no_alias(name, snr_db, frequency):
     receiver = check(name, snr_db, 0.5, frequency=frequency, clock_error=1e-3)
     assert receiver.carrier_frequency() == pytest.approx(frequency, abs=2e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "snr_db"), [("bpsk", -1), ("qpsk", 2), ("oqpsk", 5), ("pi4qpsk", 4), ("16qam", 10)]
+)
+def test_soft_bits_are_nearly_exact_at_coded_snrs(name, snr_db):
+    link = simulate_raw_link(name, 10_000, snr_db=snr_db, frequency=0.3, clock_error=2e-3)
+    receiver = correntropy.auto_receiver_cc(name, 4, 1)
+    outputs = zip(receiver.process(link.samples, bits=True), receiver.flush(bits=True), strict=True)
+    symbols, bits = map(np.concatenate, outputs)
+    result = link.score(symbols, 10, 9990, fit_gain=True)
+    assert result.mer > snr_db - 0.4
+    points = correntropy.modulation_points(name)
+    logs = -(abs(symbols[:, None] - points) ** 2) * 10 ** (result.mer / 10)
+    ones = np.arange(len(points)) >> np.arange(receiver.bits_per_symbol())[::-1, None] & 1 > 0
+    exact = np.transpose([logsumexp(logs[:, b], 1) - logsumexp(logs[:, ~b], 1) for b in ones])
+    assert np.std(expit(bits[2000:-200]) - expit(exact[2000:-200])) < 0.02
+
+
+def test_phase_noise():
+    link = simulate_raw_link("16qam", LENGTH, snr_db=20)
+    walk = np.cumsum(np.random.default_rng(0).normal(0, 0.01, len(link.samples)))
+    receiver = correntropy.auto_receiver_cc("16qam", 4, 1)
+    assert_received(link, receive(receiver, link.samples * np.exp(1j * walk)), 19.2)
 
 
 def test_a_dense_constellation():
@@ -230,7 +255,7 @@ def test_data_that_repeats_is_not_taken_for_interference():
     link.sent[np.arange(LENGTH) % 8 < 4] = np.resize([3, 3, -3, -3], LENGTH // 2)
     audio = receive(correntropy.radio_channel_cc(10, 1, clock_error=1e-3), link.sent).real
     audio += 0.1 * white_noise(np.random.default_rng(0), len(audio), False)
-    assert_received(link, receive(correntropy.auto_receiver_ff("4pam", 10, 1), audio), 35, 2400)
+    assert_received(link, receive(correntropy.auto_receiver_ff("4pam", 10, 1), audio), 35)
 
 
 def test_the_unequalized_samples_keep_the_echo():

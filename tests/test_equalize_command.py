@@ -13,7 +13,7 @@ import sigmf
 import soundfile
 from command import COMMAND, run
 from gnuradio import correntropy, digital
-from gnuradio.correntropy.scoring import score
+from gnuradio.correntropy.scoring import decide, score
 from gnuradio.correntropy.simulation import simulate_link, simulate_raw_link, white_noise
 from gnuradio.filter import firdes
 from matplotlib.image import imread
@@ -25,6 +25,7 @@ LINK = simulate_link("16qam", 8000, impulse_rate=0.01, channel="multipath")
 IQ = LINK.impaired(gain=0.1j, dc=0.05, frequency=2e-4)
 REAL_LINK = simulate_link("4pam", 8000, channel="h1")
 AUDIO = REAL_LINK.impaired(gain=0.1)
+RAW = ["--sample-rate", "4", "--symbol-rate", "1"]
 
 
 @pytest.fixture(autouse=True)
@@ -187,6 +188,34 @@ def test_mono_audio_with_a_frequency_is_passband():
     assert report["locked_share"] == pytest.approx(0.5, abs=0.02)
 
 
+@pytest.mark.parametrize(
+    ("kind", "name", "load", "options"),
+    [
+        ("soft", "out.npy", np.load, []),
+        ("soft", "out.f32", lambda name: np.fromfile(name, "<f4"), RAW),
+        ("hard", "out.u8", lambda name: np.fromfile(name, "u1") - 0.5, []),
+        ("hard", "out.npy", lambda name: np.load(name) - 0.5, RAW),
+    ],
+)
+def test_bits(kind, name, load, options):
+    link = simulate_raw_link("16qam", 3000)
+    (link.samples if options else link.sent.astype(np.complex64)).tofile("a.cf32")
+    assert equalize("a.cf32", name, "--bits", kind, *options).returncode == 0
+    labels = decide(link.sent, correntropy.labelled_points("16qam"))
+    expected = labels[:, None] >> np.arange(3, -1, -1) & 1
+    got = load(name) if name.endswith("npy") else load(name).reshape(-1, 4)
+    np.testing.assert_array_equal(got[10:-10] > 0, expected[10:-10])
+
+
+@pytest.mark.parametrize("options", [[], RAW])
+def test_every_reacquisition_is_counted(options):
+    link = simulate_raw_link("16qam", 9000)
+    samples = link.samples if options else link.sent.astype(np.complex64)
+    (samples.reshape(3, -1) * np.exp([[0], [0.8j], [0]])).astype(np.complex64).tofile("a.cf32")
+    result = equalize("a.cf32", "out.npy", "--json", "--plot", *options)
+    assert json.loads(result.stdout)["reacquisitions"] == 2
+
+
 def test_a_rule_runs_behind_the_receivers_clock():
     link = simulate_raw_link("4pam", 12_000, clock_error=2e-3, delays=[0, 1], gains=[1, 0.2])
     link.samples.real.tofile("a.f32")
@@ -212,6 +241,10 @@ NOISE = white_noise(np.random.default_rng(0), 5000, is_complex=True).astype(np.c
         ("a.f32", b"12345678", [], "holds real samples"),
         ("a.cf32", bytes(80_000), [], "it is silent"),
         ("a.cf32", NOISE.tobytes(), [], "never locked as 16qam"),
+        ("a.cf32", NOISE.tobytes(), RAW, "no signal with this symbol rate"),
+        ("in.cf32", None, ["-c", "64qam"], "constellation"),
+        ("in.cf32", None, ["--bits", "soft"], "written as f32 or npy"),
+        ("in.cf32", None, ["--bits", "hard", "--rule", "cma"], "bare rule"),
         ("in.cf32", None, ["-c", "17qam"], "16qam"),
         ("in.cf32", None, ["--symbol-rate", "9600"], "give --sample-rate"),
         ("in.cf32", None, ["--symbol-rate", "9600", "--sample-rate", "10k"], "must be from 1.35"),

@@ -126,7 +126,9 @@ def test_a_signal_that_it_cannot_read_is_not_locked_and_stays_readable():
     assert ours.first_lock() is None
     # The clock is right, so the three rings of 16-QAM stand apart.
     rings = np.abs(link.points)
-    assert np.median(abs(abs(y)[:, None] - rings).min(axis=1)) < 0.04
+    level = np.sqrt(np.mean(abs(y) ** 2))
+    assert np.median(abs(abs(y)[:, None] / level - rings).min(axis=1)) < 0.07
+    assert "constellation" in ours.diagnosis()
 
 
 @every_receiver
@@ -186,6 +188,20 @@ def test_the_channel_moves_tags_to_the_peak_of_their_symbol():
     marked = [0, 1, 96, 4999]
     sink = run("channel", input_for("channel"), map(tag, marked))
     assert tags_named(sink, "mark") == [(round(2.7 * symbol), symbol) for symbol in marked]
+
+
+@every_receiver
+def test_all_three_ports_match_process(subject):
+    ours, twin, x = make(subject), make(subject), hostile(subject)
+    top, (source, symbols) = gr.top_block(), ends(subject, x)
+    sinks = [symbols, blocks.vector_sink_f(), blocks.vector_sink_f(ours.bits_per_symbol())]
+    top.connect(source, ours)
+    for port, sink in enumerate(sinks):
+        top.connect((ours, port), sink)
+    top.run(97)
+    extras = {"reliability": True, "bits": True}
+    for sink, *parts in zip(sinks, twin.process(x, **extras), twin.flush(**extras), strict=True):
+        np.testing.assert_array_equal(sink.data(), np.concatenate(parts).ravel())
 
 
 def test_tags_mark_where_the_lock_changes():

@@ -21,7 +21,9 @@ public:
         : block(std::string("auto_receiver_") + (dsp::is_complex<In> ? 'c' : 'f') +
                     (dsp::is_complex<Out> ? 'c' : 'f'),
                 io_signature::make(1, 1, sizeof(In)),
-                io_signature::makev(1, 2, {sizeof(Out), sizeof(float)})),
+                io_signature::makev(1, 3,
+                                    {sizeof(Out), sizeof(float),
+                                     int(sizeof(float)) * settings.format.bits_per_symbol()})),
           resampling_block(settings.sample_rate / settings.symbol_rate, length_tag),
           d_kernel(settings),
           d_slice(std::size_t(std::min(slice_symbols * settings.sample_rate / settings.symbol_rate,
@@ -36,16 +38,18 @@ public:
     }
 
     outputs process(const In* x, std::size_t count, extras wanted) override {
-        dsp::output_items made = room_for(wanted);
+        dsp::output_items made{wanted.bits, wanted.unequalized};
         const dsp::radio_settings settings = d_kernel->settings();
-        made.reserve(
-            std::size_t(double(count) * settings.symbol_rate / settings.sample_rate * 1.01));
+        const auto most =
+            std::size_t(double(count) * settings.symbol_rate / settings.sample_rate * 1.01);
+        made.reserve(most);
+        made.bits.reserve(wanted.bits ? most * settings.format.bits_per_symbol() : 0);
         take(x, count, {}, made);
         return as_outputs(std::move(made));
     }
 
     outputs flush(extras wanted) override {
-        dsp::output_items made = room_for(wanted);
+        dsp::output_items made{wanted.bits, wanted.unequalized};
         drain(made);
         return as_outputs(std::move(made));
     }
@@ -71,6 +75,8 @@ public:
 
     int latency() const override { return d_kernel->delay(); }
     int longest_latency() const override { return d_kernel->longest_delay(); }
+    int bits_per_symbol() const override { return d_kernel->settings().format.bits_per_symbol(); }
+    std::string diagnosis() const override { return d_kernel->diagnosis(); }
     bool locked() const override { return d_kernel->locked(); }
     std::optional<std::int64_t> first_lock() const override { return d_kernel->first_lock(); }
     std::uint64_t locked_symbols() const override { return d_kernel->locked_symbols(); }
@@ -88,12 +94,6 @@ private:
     static constexpr double slice_symbols = 1024;
     static constexpr double longest_slice = 1 << 16; // samples
 
-    static dsp::output_items room_for(extras wanted) {
-        dsp::output_items made;
-        made.wants_unequalized = wanted.unequalized;
-        return made;
-    }
-
     static std::vector<Out> as_output(std::vector<gr_complex> values) {
         if constexpr (dsp::is_complex<Out>) {
             return values;
@@ -106,7 +106,7 @@ private:
 
     static outputs as_outputs(dsp::output_items made) {
         return {as_output(std::move(made.values)), std::move(made.reliability),
-                as_output(std::move(made.unequalized))};
+                std::move(made.bits), as_output(std::move(made.unequalized))};
     }
 
     void take(const void* samples, std::size_t count, const std::vector<std::size_t>& marks,

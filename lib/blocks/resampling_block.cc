@@ -32,6 +32,10 @@ int resampling_block::general_work(int room, gr_vector_int& available,
                                    gr_vector_void_star& outputs) {
     const bool last = input_ends_after(*this, available[0]);
     const std::int64_t size = input_signature()->sizeof_stream_item(0);
+    if (!std::exchange(d_made.wants_bits, outputs.size() > bits_port)) {
+        // The port may have been connected while items were waiting.
+        d_made.bits.assign(d_made.wants_bits ? d_made.values.size() * bits_per_item() : 0, 0);
+    }
     std::int64_t taken = 0;
     int written = send(room, outputs);
     while (written == 0 && taken < available[0]) {
@@ -130,6 +134,10 @@ int resampling_block::send(int room, gr_vector_void_star& outputs) {
     }
     if (outputs.size() > 1) {
         std::copy_n(d_made.reliability.data() + d_sent, count, static_cast<float*>(outputs[1]));
+    }
+    if (outputs.size() > bits_port) {
+        std::copy_n(d_made.bits.data() + d_sent * bits_per_item(), count * bits_per_item(),
+                    static_cast<float*>(outputs[bits_port]));
     }
     for (; !d_tags.empty() && d_tags.begin()->first < d_sent + count;
          d_tags.erase(d_tags.begin())) {

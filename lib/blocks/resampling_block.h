@@ -41,7 +41,11 @@ protected:
 
 private:
     static constexpr double longest_read = 1 << 15; // in outputs
+    static constexpr unsigned bits_port = 2;
 
+    std::int64_t bits_per_item() const {
+        return output_signature()->sizeof_stream_item(bits_port) / int(sizeof(float));
+    }
     std::int64_t sendable() const;
     void read(const void* samples, std::int64_t count, std::uint64_t offset);
     void begin_packet(std::uint64_t offset);

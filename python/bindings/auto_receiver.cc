@@ -32,16 +32,19 @@ typename Block::sptr make_receiver(py::handle constellation, py::handle sample_r
                            text("length_tag", length_tag));
     };
     return py::isinstance<py::str>(constellation) ? make(constellation.cast<std::string>())
-                                                  : make(points_of(constellation));
+                                                  : make(labelled_points_of(constellation));
 }
 
 /// The symbols alone, or a tuple that starts with them.
 template <class Outputs, class Extras>
-py::object results(Outputs made, bool with_reliability, Extras wanted) {
+py::object results(Outputs made, bool with_reliability, Extras wanted, int bits_per_symbol) {
     py::list all;
     all.append(adopted(std::move(made.symbols)));
     if (with_reliability) {
         all.append(adopted(std::move(made.reliability)));
+    }
+    if (wanted.bits) {
+        all.append(adopted(std::move(made.bits)).attr("reshape")(-1, bits_per_symbol));
     }
     if (wanted.unequalized) {
         all.append(adopted(std::move(made.unequalized)));
@@ -58,25 +61,28 @@ void bind_receiver(py::module_& module, const char* name) {
              py::kw_only(), py::arg("remove_impulses") = true, py::arg("length_tag") = "packet_len")
         .def(
             "process",
-            [](Block& block, py::handle x, bool reliability, bool unequalized) {
+            [](Block& block, py::handle x, bool reliability, bool bits, bool unequalized) {
                 const array<In> input = samples<In>("x", x);
-                const typename Block::extras wanted{unequalized};
+                const typename Block::extras wanted{bits, unequalized};
                 return results(
                     unlocked([&] { return block.process(input.data(), input.size(), wanted); }),
-                    reliability, wanted);
+                    reliability, wanted, unlocked([&] { return block.bits_per_symbol(); }));
             },
-            py::arg("x"), py::kw_only(), py::arg("reliability") = false,
+            py::arg("x"), py::kw_only(), py::arg("reliability") = false, py::arg("bits") = false,
             py::arg("unequalized") = false,
             "Receives an array without a flowgraph, keeping state between calls. Returns the "
             "symbols that are ready, or a tuple of them and what is asked for, in this order. "
-            "unequalized is the matched filter's output at each symbol's instant.")
+            "The soft bits are [symbol, bit], and unequalized is the matched filter's output at "
+            "each symbol's instant.")
         .def(
             "flush",
-            [](Block& block, bool reliability, bool unequalized) {
-                const typename Block::extras wanted{unequalized};
-                return results(unlocked([&] { return block.flush(wanted); }), reliability, wanted);
+            [](Block& block, bool reliability, bool bits, bool unequalized) {
+                const typename Block::extras wanted{bits, unequalized};
+                return results(unlocked([&] { return block.flush(wanted); }), reliability, wanted,
+                               unlocked([&] { return block.bits_per_symbol(); }));
             },
-            py::kw_only(), py::arg("reliability") = false, py::arg("unequalized") = false,
+            py::kw_only(), py::arg("reliability") = false, py::arg("bits") = false,
+            py::arg("unequalized") = false,
             "Ends the stream and returns the outputs that process() has not yet given.")
         .def("reset", &Block::reset, without_gil(),
              "Forgets the stream and all that was learned. Settings stay.")
@@ -96,6 +102,10 @@ void bind_receiver(py::module_& module, const char* name) {
              "The most symbols by which the output lags the input while locked.")
         .def("longest_latency", &Block::longest_latency, without_gil(),
              "The most symbols by which it lags while searching.")
+        .def("bits_per_symbol", &Block::bits_per_symbol, without_gil(),
+             "Soft bits for each symbol.")
+        .def("diagnosis", &Block::diagnosis, without_gil(),
+             "The likely reason why there has been no lock; empty once there has been one.")
         .def("locked", &Block::locked, without_gil(), "Whether the last output was locked.")
         .def("first_lock", &Block::first_lock, without_gil(),
              "The output from which it was first locked, or None.")

@@ -6,7 +6,7 @@ import inspect
 from types import SimpleNamespace
 from typing import Any
 
-from ._native import constellation_points
+from ._native import constellation_points, modulation_points
 
 
 def settings_are_accepted() -> bool:
@@ -27,7 +27,8 @@ def settings_are_accepted() -> bool:
 def bits_per_symbol(constellation: Any) -> int:
     """The width of a soft-bit port. The block's own check reports a bad constellation."""
     try:
-        return max(len(constellation_points(constellation)) - 1, 1).bit_length()
+        points_of = modulation_points if isinstance(constellation, str) else constellation_points
+        return max(len(points_of(constellation)) - 1, 1).bit_length()
     except (TypeError, ValueError):
         return 1
 

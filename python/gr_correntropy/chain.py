@@ -33,6 +33,8 @@ def make_chain(
     is_complex = has_complex_symbols(capture, arguments)
     dtype = np.complex64 if is_complex else np.float32
     monitor: Monitor
+    if arguments.bits and arguments.rule:
+        raise CommandError("--bits needs the noise, which a bare rule does not measure")
     if arguments.symbol_rate:
         sample_rate = arguments.sample_rate or capture.sample_rate
         if not sample_rate:
@@ -42,7 +44,7 @@ def make_chain(
             if arguments.taps:
                 warn("--taps has no effect with --symbol-rate: the receiver picks its own length")
             monitor = ReceiverMonitor(receiver, sample_rate, arguments.symbol_rate, dtype)
-            return monitor, monitor.run(chunks)
+            return monitor, monitor.run(chunks, bool(arguments.bits))
         chunks = unequalized(receiver, chunks)
     elif modulation.is_keyed:
         raise CommandError(f"{modulation.name} is only read from a raw capture: give --symbol-rate")
@@ -50,7 +52,7 @@ def make_chain(
         chunks = _at_scale_of(modulation.points, chunks)
     sps = arguments.sps or 1
     monitor = EqualizerMonitor(_equalizer(modulation, sps, is_complex, arguments), sps, dtype)
-    return monitor, monitor.run(chunks)
+    return monitor, monitor.run(chunks, bool(arguments.bits))
 
 
 def _block(name: str, *arguments: Any, **settings: Any) -> Any:

@@ -40,7 +40,11 @@ def run(arguments: argparse.Namespace) -> int:
         sps, symbol_rate = _rates(capture, arguments)
         peak = float(np.abs(modulation.points).max())
         output = Output(arguments.output, capture, is_complex, sps, peak, symbol_rate)
-        write = stack.enter_context(output.open(arguments.output_format))
+        if arguments.bits:
+            is_hard, width = arguments.bits == "hard", monitor.block.bits_per_symbol()
+            write = stack.enter_context(output.open_bits(arguments.output_format, is_hard, width))
+        else:
+            write = stack.enter_context(output.open(arguments.output_format))
         with ExitStack() as plotting:
             plot_path = _plot_path(arguments)
             draft = plot_path and plotting.enter_context(replacing(plot_path, capture.files))
@@ -107,10 +111,12 @@ def _why_no_lock(capture: Capture, monitor: Monitor, arguments: argparse.Namespa
         cause = f"{monitor.symbols} symbols may be too few"
     elif arguments.rule:
         cause = "a bare rule needs a nearly open eye and no carrier offset; try without --rule"
-    elif arguments.symbol_rate:
-        cause = "check the constellation, the format, both rates and --frequency"
     else:
-        cause = "check the constellation and the format; if it is oversampled, give --symbol-rate"
+        cause = monitor.block.diagnosis()
+        if not arguments.symbol_rate:
+            cause += (
+                ". A raw capture needs --symbol-rate, and one on the symbol clock may need --sps"
+            )
     is_stream = descriptor_named(arguments.output) is not None
     kept = "" if is_stream else f" {arguments.output} was not written."
     return f"{capture.name} never locked as {arguments.constellation}: {cause}.{kept}"

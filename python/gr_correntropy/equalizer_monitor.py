@@ -24,10 +24,10 @@ class EqualizerMonitor(Monitor):
         self._line: Array = np.zeros(equalizer.delay(), dtype)
         self._has_locked = self._was_locked = False
 
-    def run(self, chunks: Iterable[Array]) -> Iterator[Array]:
-        """Yield one symbol for each `sps` samples, aligned with them and including the tail."""
+    def run(self, chunks: Iterable[Array], bits: bool = False) -> Iterator[Array]:
+        """Yield one output for each `sps` samples, aligned with them and including the tail."""
         delay = self.block.delay()
-        return without_first(self._run(chunks, delay), delay)
+        return without_first(self._run(chunks, delay, bits), delay)
 
     def first_lock(self) -> int | None:
         """Return the index of the first symbol in lock, or None."""
@@ -40,7 +40,11 @@ class EqualizerMonitor(Monitor):
         """Return the share of the readings that were in lock."""
         return sum(reading.locked for reading in self.readings) / len(self.readings)
 
-    def _run(self, chunks: Iterable[Array], delay: int) -> Iterator[Array]:
+    def _run(self, chunks: Iterable[Array], delay: int, bits: bool) -> Iterator[Array]:
+        def call(method: Any, *samples: Array) -> tuple[Array, Array]:
+            """Return the symbols, and what is to be written."""
+            return method(*samples, bits=True) if bits else (method(*samples),) * 2
+
         processed = 0
         for chunk in in_multiples(chunks, self.sps):
             self.is_silent = self.is_silent and not chunk.any()
@@ -48,18 +52,18 @@ class EqualizerMonitor(Monitor):
             while len(rest):
                 room = (self._interval - processed % self._interval) * self.sps
                 samples, rest = rest[:room], rest[room:]
-                output = self.block.process(samples)
+                output, wanted = call(self.block.process, samples)
                 processed += len(output)
                 self.symbols = max(0, processed - delay)
                 self._keep_excerpt(samples[:: self.sps][: len(output)], output)
                 if processed % self._interval == 0 and self.symbols:
                     self._read()
-                yield output
-        tail = self.block.flush()
+                yield wanted
+        tail, wanted = call(self.block.flush)
         self.symbols = max(0, processed + len(tail) - delay)
         self._keep_excerpt(np.zeros_like(tail), tail)
         self._read()
-        yield tail
+        yield wanted
 
     def _keep_excerpt(self, inputs: Array, output: Array) -> None:
         delay, count = len(self._line), min(len(output), EXCERPT_SYMBOLS)
@@ -87,6 +91,7 @@ class EqualizerMonitor(Monitor):
             block.mer(),
             block.frequency_offset() if self._is_automatic else None,
             block.impulse_rate() if self._is_automatic else None,
+            block.restarts(),
         )
         if reading.locked:
             self.response = np.asarray(block.taps())

@@ -53,6 +53,11 @@ def _add_equalize(parser: argparse.ArgumentParser) -> None:
         type=str.lower,
         help="of OUT (default: its extension, else cf32 or f32)",
     )
+    add(
+        "--bits",
+        choices=("soft", "hard"),
+        help="write bits in place of symbols: log P(1) / P(0) as floats, or a byte of 0 or 1 each",
+    )
 
     add = parser.add_argument_group("raw captures").add_argument
     add(

@@ -25,6 +25,7 @@ class Reading:
     frequency_offset: float | None = None
     """In cycles a symbol."""
     impulse_rate: float | None = None
+    restarts: int = 0
     snr: float | None = None
     clock_error: float | None = None
 
@@ -48,8 +49,8 @@ class Monitor(ABC):
         self._interval = _FIRST_INTERVAL
 
     @abstractmethod
-    def run(self, chunks: Iterable[Array]) -> Iterator[Array]:
-        """Yield one output for each symbol, with no filler and including the tail."""
+    def run(self, chunks: Iterable[Array], bits: bool = False) -> Iterator[Array]:
+        """Yield each symbol, or a row of its soft bits, with no filler and including the tail."""
 
     @abstractmethod
     def first_lock(self) -> int | None:
@@ -58,6 +59,12 @@ class Monitor(ABC):
     @abstractmethod
     def locked_share(self) -> float:
         """Return the share of the symbols that were in lock."""
+
+    def reacquisitions(self) -> int | None:
+        """Return how often the lock was won again, or None if the block does not tell."""
+        if not hasattr(self.block, "first_lock"):
+            return None
+        return max(0, int(self.block.restarts()) + int(self.block.locked()) - 1)
 
     def _extend_excerpt(self, before: Array, after: Array) -> None:
         self.before = np.append(self.before, before[-EXCERPT_SYMBOLS:])[-EXCERPT_SYMBOLS:]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,14 @@ def _mer(axes: Any, monitor: Monitor) -> None:
     symbols = [reading.symbol for reading in monitor.readings]
     mer = [reading.mer if reading.locked else np.nan for reading in monitor.readings]
     axes.plot(symbols, mer, ".-", markersize=2, clip_on=False)
+    losses = [
+        now.symbol for last, now in pairwise(monitor.readings) if now.restarts > last.restarts
+    ]
+    if losses:
+        axes.vlines(
+            losses, 0, 1, "C3", ":", label="Lock lost", transform=axes.get_xaxis_transform()
+        )
+        axes.legend(loc="lower right")
     axes.set(title="MER while locked", xlabel="Symbol", ylabel="dB", xlim=(0, symbols[-1] or 1))
     axes.locator_params("x", nbins=5)
 

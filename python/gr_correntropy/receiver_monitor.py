@@ -10,8 +10,6 @@ from gnuradio.correntropy.scoring import Array
 
 from .monitor import Monitor, Reading
 
-_EXTRAS = {"reliability": True, "unequalized": True}
-
 
 class ReceiverMonitor(Monitor):
     """Monitors `auto_receiver`, whose outputs come in runs of any length."""
@@ -24,17 +22,20 @@ class ReceiverMonitor(Monitor):
         self._locked_symbols = 0
         self._is_excerpt_locked = False
 
-    def run(self, chunks: Iterable[Array]) -> Iterator[Array]:
+    def run(self, chunks: Iterable[Array], bits: bool = False) -> Iterator[Array]:
         """Yield one output for each symbol that was sent."""
+
+        def call(method: Any, *samples: Array) -> Array:
+            outputs = method(*samples, reliability=True, bits=bits, unequalized=True)
+            self._note(outputs[0], outputs[1], outputs[-1])
+            return np.asarray(outputs[2 if bits else 0])
+
         for chunk in chunks:
             self.is_silent = self.is_silent and not chunk.any()
             step = round(self._interval * self._samples_a_symbol)
-            parts = [
-                self._note(*self.block.process(chunk[start : start + step], **_EXTRAS))
-                for start in range(0, len(chunk), step)
-            ]
-            yield np.concatenate(parts)
-        yield self._note(*self.block.flush(**_EXTRAS))
+            starts = range(0, len(chunk), step)
+            yield np.concatenate([call(self.block.process, chunk[k : k + step]) for k in starts])
+        yield call(self.block.flush)
 
     def first_lock(self) -> int | None:
         """Return the index of the first symbol in lock, or None."""
@@ -45,9 +46,9 @@ class ReceiverMonitor(Monitor):
         """Return the share of the symbols that were in lock."""
         return self._locked_symbols / self.symbols
 
-    def _note(self, symbols: Array, reliability: Array, unequalized: Array) -> Array:
+    def _note(self, symbols: Array, reliability: Array, unequalized: Array) -> None:
         if not len(symbols):
-            return symbols
+            return
         self.symbols += len(symbols)
         was_locked = self.block.locked_symbols() > self._locked_symbols
         self._locked_symbols = self.block.locked_symbols()
@@ -61,14 +62,13 @@ class ReceiverMonitor(Monitor):
         last = self.readings[-1] if self.readings else None
         if not last or last.locked != was_locked or self.symbols - last.symbol >= self._interval:
             self._read(was_locked)
-        return symbols
 
     def _read(self, was_locked: bool) -> None:
         block = self.block
         if was_locked and len(response := block.channel()):
             self.response = response
         offset = (block.carrier_frequency() - block.frequency()) / self._symbol_rate
-        figures = block.impulse_rate(), block.snr(), block.clock_error()
+        figures = block.impulse_rate(), block.restarts(), block.snr(), block.clock_error()
         self._record(Reading(self.symbols, was_locked, block.mer(), offset, *figures))
 
 

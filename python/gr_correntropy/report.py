@@ -19,6 +19,7 @@ class Report:
     lock_symbol: int | None
     lock_seconds: float | None
     locked_share: float
+    reacquisitions: int | None
     mer_db: float | None
     snr_db: float | None
     clock_error: float | None
@@ -43,6 +44,10 @@ class Report:
             seconds = "" if self.lock_seconds is None else f" ({self.lock_seconds:.4g} s)"
             rows.append(("Locked", f"from symbol {self.lock_symbol}{seconds}"))
             rows.append(("Time in lock", f"{self.locked_share:.0%}"))
+        if self.reacquisitions:
+            rows.append(
+                ("Re-acquisitions", f"{self.reacquisitions} (each may change the rotation)")
+            )
         if self.mer_db is not None:
             rows.append(("MER", f"{self.mer_db:.1f} dB"))
         if self.snr_db is not None:
@@ -78,6 +83,7 @@ def make_report(monitor: Monitor, symbol_rate: float | None, is_complex: bool) -
         lock_symbol=first,
         lock_seconds=first / symbol_rate if symbol_rate and first is not None else None,
         locked_share=monitor.locked_share(),
+        reacquisitions=monitor.reacquisitions(),
         mer_db=median("mer"),
         snr_db=median("snr"),
         clock_error=median("clock_error"),

@@ -1,7 +1,8 @@
-"""Writes symbols in any format."""
+"""Writes symbols in any format, or their bits."""
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from gnuradio.correntropy.scoring import Array
+from numpy.typing import DTypeLike
 
 from .capture import Capture
 from .choices import FORMATS
@@ -47,12 +49,7 @@ class Output:
         containers = {"npy": self._npy, "wav": self._wav, "sigmf": self._sigmf}
         if file_format not in containers:
             return self._raw(file_format)
-        path = Path(self.name)
-        if descriptor_named(self.name) is not None or path.is_fifo():
-            raise CommandError(
-                f"{file_format} cannot go to a pipe or an open stream: use {self._float_format}"
-            )
-        return containers[file_format](path)
+        return containers[file_format](self._path(file_format))
 
     @property
     def _float_format(self) -> str:
@@ -69,19 +66,50 @@ class Output:
             yield lambda symbols: file.write(raw.encode(symbols, self.peak).data)
 
     @contextmanager
-    def _npy(self, path: Path) -> Iterator[Write]:
-        dtype = np.dtype(np.complex64 if self.is_complex else np.float32)
+    def open_bits(self, file_format: str | None, is_hard: bool, width: int) -> Iterator[Write]:
+        """Give a function that writes rows of `width` soft bits, or their signs as bytes."""
+        plain, dtype = ("u8", np.uint8) if is_hard else ("f32", np.float32)
+        extension = Path(self.name).suffix[1:].lower() if names_foreign_format(self.name) else None
+        file_format = file_format or format_of(self.name) or extension or plain
+        if file_format not in (plain, "npy"):
+            raise CommandError(f"these bits are written as {plain} or npy, not as {file_format}")
+        opened = (
+            self._npy(self._path("npy"), dtype, (width,)) if file_format == "npy" else self._bytes()
+        )
+        with opened as write:
+            yield lambda bits: write((bits > 0).astype(dtype) if is_hard else bits)
+
+    @contextmanager
+    def _bytes(self) -> Iterator[Write]:
+        with binary_file(self.name, self.source.files) as file:
+            yield lambda values: file.write(values.ravel().data)
+
+    def _path(self, file_format: str) -> Path:
+        path = Path(self.name)
+        if descriptor_named(self.name) is not None or path.is_fifo():
+            raise CommandError(
+                f"{file_format} cannot go to a pipe or an open stream: use {self._float_format}"
+            )
+        return path
+
+    @contextmanager
+    def _npy(
+        self, path: Path, dtype: DTypeLike = None, row: tuple[int, ...] = ()
+    ) -> Iterator[Write]:
+        kind = np.dtype(
+            (np.complex64 if self.is_complex else np.float32) if dtype is None else dtype
+        )
 
         def write_header(length: int) -> None:
             # NumPy pads the header so that the length can grow in place.
-            header = {"descr": dtype.str, "fortran_order": False, "shape": (length,)}
+            header = {"descr": kind.str, "fortran_order": False, "shape": (length, *row)}
             np.lib.format.write_array_header_1_0(file, header)
 
-        with binary_file(self.name, self.source.files) as file:
+        with binary_file(str(path), self.source.files) as file:
             write_header(0)
             start = file.tell()
-            yield lambda symbols: file.write(symbols.data)
-            length = (file.tell() - start) // dtype.itemsize
+            yield lambda values: file.write(values.ravel().data)
+            length = (file.tell() - start) // (kind.itemsize * math.prod(row))
             file.seek(0)
             write_header(length)
 

@@ -15,7 +15,8 @@ namespace gr::correntropy {
 /// sent. It finds the carrier, the symbol clock, tones and echoes, and runs auto_equalizer's
 /// engine.
 ///
-/// The optional second output is each symbol's reliability. A `locked` tag marks each change of
+/// The optional second output is each symbol's reliability, and the optional third a vector of its
+/// soft bits: log P(1) / P(0), the most significant first. A `locked` tag marks each change of
 /// lock. All calls are safe from any thread. The `cmd` port takes a dict with any of `frequency`,
 /// `remove_impulses`, `reset` and `status_interval`, and the `status` port publishes the readings.
 template <class In, class Out>
@@ -25,17 +26,20 @@ public:
 
     /// What process() and flush() give only if they are asked.
     struct extras {
+        bool bits = false;
         bool unequalized = false;
     };
 
     struct outputs {
         std::vector<Out> symbols;
         std::vector<float> reliability;
+        /// bits_per_symbol() for each symbol.
+        std::vector<float> bits;
         /// The matched filter's output at each symbol's instant, on the input's scale.
         std::vector<Out> unequalized;
     };
 
-    /// \param constellation The points; the output is on their scale.
+    /// \param constellation The points, in the order of their labels; the output is on their scale.
     /// \param sample_rate, symbol_rate, frequency Nominal, in any one unit.
     /// \param rolloff Of the root-raised-cosine pulse.
     /// \param remove_impulses If false, nothing is blanked or rebuilt.
@@ -69,6 +73,10 @@ public:
     /// The same while it searches.
     virtual int longest_latency() const = 0;
 
+    virtual int bits_per_symbol() const = 0;
+
+    /// The likely reason why there has been no lock; empty once there has been one.
+    virtual std::string diagnosis() const = 0;
     virtual bool locked() const = 0;
     /// The output from which it was first locked.
     virtual std::optional<std::int64_t> first_lock() const = 0;
@@ -105,7 +113,7 @@ using auto_receiver_ff = auto_receiver<float, float>;
 
 /// The constellation names, and "oqpsk", "pi4qpsk", "msk" and "gmsk".
 CORRENTROPY_API std::vector<std::string> modulation_names();
-/// The points that auto_receiver puts out for one of those.
+/// The points that auto_receiver puts out for one of those, in the order of their labels.
 CORRENTROPY_API std::vector<gr_complex> modulation_points(const std::string& name);
 
 } // namespace gr::correntropy

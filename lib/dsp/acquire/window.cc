@@ -31,7 +31,7 @@ bool window<T>::level_by_moments(const sample_store<T>& input) {
     float strongest = 0;
     for (int row = 0; row < layout.rows; ++row) {
         const level<T> found = robust_level(d_setup->ops, input.read(row, d_first, d_count));
-        d_dc += found.mean / float(layout.rows);
+        d_dc += d_setup->centred ? T{} : found.mean / float(layout.rows);
         if (found.power > strongest && row <= layout.latest) {
             strongest = found.power;
             d_strongest_row = row;

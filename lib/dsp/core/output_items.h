@@ -15,12 +15,14 @@ struct output_items {
         change what;
     };
 
+    bool wants_bits = false;
     bool wants_unequalized = false;
 
-    std::vector<cfloat> values;
-    std::vector<float> reliability;
-    std::vector<cfloat> unequalized;
-    std::vector<event> events; // each kind in order
+    std::vector<cfloat> values = {};
+    std::vector<float> reliability = {};
+    std::vector<float> bits = {}; // as many for each value
+    std::vector<cfloat> unequalized = {};
+    std::vector<event> events = {}; // each kind in order
 
     void reserve(std::size_t items) {
         values.reserve(items);
@@ -29,6 +31,7 @@ struct output_items {
     void clear() {
         values.clear();
         reliability.clear();
+        bits.clear();
         unequalized.clear();
         events.clear();
     }

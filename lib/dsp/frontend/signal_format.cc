@@ -41,12 +41,12 @@ signal_format format_named(const std::string& name) {
     std::string others;
     for (const named_keying& entry : keyings) {
         if (key == entry.name) {
-            return {constellation_points(entry.constellation), entry.kind};
+            return {labelled_points(entry.constellation), entry.kind};
         }
         others += std::string(", ") + entry.name;
     }
     try {
-        return {constellation_points(name)};
+        return {labelled_points(name)};
     } catch (const std::invalid_argument& unknown) {
         refuse(unknown.what(), others); // which ends with the names
     }

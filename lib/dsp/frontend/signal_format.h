@@ -3,6 +3,7 @@
 
 #include "dsp/core/sample.h"
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -22,11 +23,14 @@ struct signal_format {
     static constexpr double widest_clock_error = 0.0055;
     static constexpr double fastest_sweep = 1e-4;
 
-    std::vector<cfloat> points;
+    std::vector<cfloat> points; // in the order of their labels
     keying kind = keying::plain;
     double rolloff = 0.35;
     bool has_carrier = true; // false for real baseband
 
+    int bits_per_symbol() const {
+        return int(std::ceil(std::log2(std::max<std::size_t>(points.size(), 2))));
+    }
     bool staggered() const { return kind == keying::offset || kind == keying::minimum_shift; }
     /// Half the rate that the user gave, which for MSK is that of the bits.
     double capture_range() const { return kind == keying::minimum_shift ? 1 : widest_offset; }

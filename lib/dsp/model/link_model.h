@@ -53,6 +53,7 @@ struct hypothesis {
     symbol_index first = 0; // of the symbols that it was fitted to
     symbol_index end = 0;
     bool continues = false; // with the delay and rotation of the model before it
+    bool proved = false;    // it has held a lock on these symbols already
 };
 
 /// The evidence that fitting so many real parameters to noise reaches once in exp(`surprise`)

@@ -161,7 +161,7 @@ std::vector<T> auto_kernel<T>::taps() const {
 }
 
 template <class T>
-void auto_kernel<T>::set_taps(const std::vector<T>& taps, int fitted_symbols) {
+link_model<T> auto_kernel<T>::model_with(const std::vector<T>& taps) const {
     const tap_layout& layout = d_settings.link.layout;
     check_taps("taps", taps, layout.num_taps);
     double energy = 0;
@@ -170,13 +170,32 @@ void auto_kernel<T>::set_taps(const std::vector<T>& taps, int fitted_symbols) {
     }
     // Taps of unit energy leave the scaled input near unit power.
     link_model<T> given(layout);
-    given.fitted_symbols = fitted_symbols;
-    given.dc = d_receiver->best_model().dc;
     given.scale = float(std::clamp(std::sqrt(energy) / d_settings.link.symbols.scale, 1e-15, 1e15));
     const double gain = double(given.scale) * d_settings.link.symbols.scale;
     for (int i = 0; i < layout.num_taps; ++i) {
         given.taps.set(layout.slot(layout.latest - i), T(wide<T>(taps[i]) / gain));
     }
+    return given;
+}
+
+template <class T>
+void auto_kernel<T>::expect(const known_signal& known) {
+    const alphabet<T>& symbols = d_settings.link.symbols;
+    link_model<T> given = model_with(known.taps);
+    given.bias = (known.bias - symbols.centre) / symbols.scale;
+    given.carrier.epoch = known.first;
+    given.prior = known.readings.prior;
+    given.noise = symbols.shapings[given.prior].power * float(std::pow(10, -known.readings.mer / 10));
+    given.fitted_symbols = int(known.end - known.first);
+    d_receiver->expect({given, float(known.readings.evidence), 0, known.first, known.end, false, true});
+}
+
+template <class T>
+void auto_kernel<T>::set_taps(const std::vector<T>& taps, int fitted_symbols) {
+    const tap_layout& layout = d_settings.link.layout;
+    link_model<T> given = model_with(taps);
+    given.fitted_symbols = fitted_symbols;
+    given.dc = d_receiver->best_model().dc;
     // The strongest tap is taken to read the main path, unless the present one is nearly as strong.
     float strongest = 0;
     for (int offset = layout.earliest; offset <= layout.latest; ++offset) {

@@ -31,6 +31,16 @@ public:
         float* variance = nullptr; // as demapper takes it
     };
 
+    /// A signal that another kernel locked on. Its symbols are the taps' output plus `bias`, with no
+    /// carrier left.
+    struct known_signal {
+        std::vector<T> taps;
+        T bias;
+        symbol_index first; // counted from the stream's start
+        symbol_index end;   // of the symbols that the taps were fitted to
+        receiver_readings readings;
+    };
+
     static receiver_settings<T> checked_settings(const std::vector<cfloat>& points, int num_taps,
                                                  int sps, bool remove_impulses,
                                                  const std::vector<T>& training,
@@ -55,6 +65,8 @@ public:
     std::vector<T> taps() const;
     /// Taps that were fitted to many symbols are slow to be changed.
     void set_taps(const std::vector<T>& taps, int fitted_symbols = 0);
+    /// Before the stream begins.
+    void expect(const known_signal& known);
     void freeze(bool frozen) { d_settings.frozen = frozen; }
     bool frozen() const { return d_settings.frozen; }
     void set_remove_impulses(bool remove) { d_settings.remove_impulses = remove; }
@@ -64,6 +76,7 @@ public:
     int delay() const { return receiver<T>::delay(d_settings.link.layout); }
     bool locked() const { return d_locked; }
     std::optional<std::int64_t> first_lock() const { return d_first_lock; }
+    const receiver_readings& readings() const { return d_receiver->readings(); }
     double mer() const { return d_receiver->readings().mer; }
     double frequency_offset() const { return d_receiver->readings().frequency / (2 * M_PI); }
     double impulse_rate() const { return d_receiver->readings().impulse_rate; }
@@ -79,6 +92,7 @@ public:
     bit_model bits_model() const;
 
 private:
+    link_model<T> model_with(const std::vector<T>& taps) const;
     void take_symbols(const T* in, std::size_t count, destination& to);
     output_rows<T> rows_for(const destination& to);
     void deliver(symbol_index first, int count, const bit_model& model, const destination& to);

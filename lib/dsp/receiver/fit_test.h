@@ -17,6 +17,8 @@ public:
     void start(float noise);
     /// Takes a block of data, from a model that shows `evidence` a symbol.
     void add(view<T> y, const output_law<T>& law, float evidence);
+    /// Until the next examination.
+    void take_as_fitting() { d_found = finding::fits; }
     finding found() const { return d_found; }
 
 private:

@@ -24,6 +24,10 @@ void follower<T>::start(const hypothesis<T>& found, symbol_index first,
     d_tracker.start(found, first - earlier);
     d_monitor.start(found.evidence, found.parameters, first - earlier);
     d_test.start(found.model.noise);
+    if (found.proved) {
+        d_monitor.take_as_proved();
+        d_test.take_as_fitting();
+    }
     d_continues = found.continues && d_state == state::locked;
     on(trusted ? event::model_given : event::model_found, false);
     d_has_ended = false;

@@ -21,6 +21,7 @@ public:
 
     bool present() const { return d_present; }
     /// Whether neither rival could have shown the support that the present signal has.
+    void take_as_proved() { d_proved = true; }
     bool proved() const { return d_present && d_proved && d_tone_blocks < longest_tone; }
     /// The first symbol of the present signal, or else the earliest at which one may have begun.
     symbol_index began() const {

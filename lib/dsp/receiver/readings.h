@@ -12,6 +12,8 @@ public:
     double mer = 0;       // dB
     double frequency = 0; // radians a symbol
     double impulse_rate = 0;
+    double evidence = 0; // for each symbol
+    double efficiency = 1;
     int prior = 0;
     /// What the fit test last decided.
     finding found = finding::undecided;
@@ -32,6 +34,8 @@ public:
         prior = model.prior;
         ++d_blocks;
         blend(mer, 10 * std::log10(setup.symbols.shapings[prior].power / model.noise), 384);
+        blend(evidence, block.evidence / block_symbols, 1024);
+        blend(efficiency, block.efficiency, 1024);
         blend(frequency, model.carrier.frequency, 512);
         blend(impulse_rate, double(block.impulses) / (block_symbols * setup.layout.rows), 8192);
     }

@@ -40,7 +40,9 @@ void receiver<T>::next_block() {
     hold_fixed_taps();
     track();
     train(false);
-    if (!d_trainer.busy(d_input.head())) {
+    if (d_expected) {
+        meet_expected(false);
+    } else if (!d_trainer.busy(d_input.head())) {
         search();
     }
     pass_through_rest(d_pass, d_queue, oldest() + room());
@@ -53,6 +55,9 @@ int receiver<T>::peek(const T* in, int count, const output_rows<T>& out, origin*
     d_input.pad(in, count, erased_sample<T>, padding);
     hold_fixed_taps();
     train(true);
+    if (d_expected) {
+        meet_expected(true);
+    }
     if (!tracking()) {
         search();
     }
@@ -107,6 +112,21 @@ void receiver<T>::impose(const link_model<T>& given) {
     d_settled = oldest();
     follow(told, oldest());
     pass_through_rest(d_pass, d_queue, oldest() + room());
+}
+
+template <class T>
+void receiver<T>::expect(hypothesis<T> known) {
+    d_held = known.model;
+    d_onset = known.first;
+    d_expected = std::move(known);
+}
+
+/// As late as the queue allows, so that a weak signal has time to show itself.
+template <class T>
+void receiver<T>::meet_expected(bool ended) {
+    if (ended || oldest() + 2 * block_symbols > d_expected->first) {
+        follow(*std::exchange(d_expected, std::nullopt), std::nullopt);
+    }
 }
 
 /// Goes back as far as outputs can still change, and catches up with a new model.

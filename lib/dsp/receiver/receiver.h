@@ -51,6 +51,9 @@ public:
     /// Uses this model from the next output on.
     void impose(const link_model<T>& given);
 
+    /// Searches for nothing until this signal is due, and then tries its model from its start.
+    void expect(hypothesis<T> known);
+
     /// The model in use, unless it is only a guess and a better one is held.
     const link_model<T>& best_model() const;
     const receiver_readings& readings() const { return d_readings; }
@@ -69,6 +72,7 @@ private:
     void track();
     void train(bool ended);
     void search();
+    void meet_expected(bool ended);
     void pass_through_rest(pass_through<T>& pass, output_queue<T>& queue, symbol_index end);
 
     void follow(const hypothesis<T>& found, std::optional<symbol_index> trusted);
@@ -90,6 +94,7 @@ private:
 
     link_model<T> d_plain;               // the input as it is
     std::optional<link_model<T>> d_held; // the last model that was locked, trained or given
+    std::optional<hypothesis<T>> d_expected;
     bool d_trained = false;
     std::optional<symbol_index> d_sequence; // where training last began, in the present signal
     symbol_index d_settled = 0; // outputs before this belong to an earlier signal, and stay

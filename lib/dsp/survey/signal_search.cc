@@ -15,6 +15,12 @@ constexpr int longest_signal = signal_search::longest_window - 1024;
 // At this strength the clock's phase is good to a hundredth of a symbol.
 constexpr double ample_strength = 100;
 
+/// Such a sighting may be only the luckiest stretch of a longer signal. A strong burst gains about
+/// a third of its roll-off in each symbol.
+bool faint(const sighting& seen) {
+    return seen.strength < ample_strength / 2 && seen.strength < 0.04 * seen.when.length();
+}
+
 std::unique_ptr<scanner> scanner_for(resampler& wide, const signal_format& format) {
     if (format.staggered()) {
         return std::make_unique<stagger_scanner>(wide, format);
@@ -34,6 +40,7 @@ void signal_search::restart(double time, double centre) {
     d_centre = centre;
     d_origin = d_floor = time;
     d_steps = 0;
+    d_next_look = 0;
     d_exhausted = false;
     d_candidate.reset();
 }
@@ -88,12 +95,27 @@ std::optional<sighting> signal_search::look(double end, bool last) {
     }
     // It is looked at again each time that it may have grown by a quarter.
     const interval seen = d_candidate->when;
-    if (!last && end - seen.end < seen.length() / 4 && end - seen.start < longest_signal) {
+    if (!last && end < std::max(d_next_look, seen.end + seen.length() / 4) &&
+        end - seen.start < longest_signal) {
         return std::nullopt;
     }
-    const auto grown = d_scanner->look({std::max(seen.start - shortest_window, d_floor), end});
-    // Otherwise it is a later signal, which has hidden this one.
-    if (!grown || grown->when.start > seen.middle()) {
+    const bool was_faint = faint(*d_candidate);
+    const auto covers = [&seen](const std::optional<sighting>& found) {
+        return found && found->when.start <= seen.middle() && found->when.end >= seen.middle();
+    };
+    auto grown =
+        was_faint ? d_scanner->look({std::max(end - longest_window, d_floor), end}) : std::nullopt;
+    if (!covers(grown)) {
+        grown = d_scanner->look({std::max(seen.start - shortest_window, d_floor), end});
+    }
+    // A later signal hides this one.
+    const bool hidden = grown && grown->when.start > seen.middle();
+    const bool over = !grown || grown->when.end < end;
+    if (was_faint && over && !hidden && !last && end - seen.start < longest_signal / 2.0) {
+        d_next_look = end + seen.length() / 2;
+        return std::nullopt;
+    }
+    if (!grown || hidden) {
         return d_candidate;
     }
     d_candidate = grown;

@@ -50,6 +50,7 @@ private:
     double d_centre = 0;
     double d_origin = 0;
     double d_floor = 0;
+    double d_next_look = 0; // at a faint signal that seems to have ended
     std::int64_t d_steps = 0;
     bool d_exhausted = false;
     std::optional<sighting> d_candidate;

@@ -14,12 +14,21 @@ constexpr double steady_lateness = 0.02;
 constexpr double steady_offset = 2e-3;
 // Of a measured frequency: a phase that walks by 0.03 radians a symbol moves it this far.
 constexpr double frequency_doubt = 2e-4;
+// There is no pause unless one measurement gives the timing this well, in symbols.
+constexpr double sure_lateness = 0.005;
+// Unsure decisions side with the equalizer, and show only about their efficiency's share of an
+// error. It is made up for only this far, since in time the equalizer moves and they show all of
+// it.
+constexpr double least_share = 0.6;
+
+int record_length(const equalizer_plan& plan) {
+    return (plan.readings.efficiency < 0.9 ? 1024 : 512) + 256 * (plan.channel_reach / 16);
+}
 
 } // namespace
 
-link_probe::link_probe(const resampler& matched, int channel_reach)
-    : d_fit(std::max(channel_reach, pulse_reach), 512 + 256 * (channel_reach / 16)),
-      d_tones(matched) {}
+link_probe::link_probe(const resampler& matched, const equalizer_plan& plan)
+    : d_fit(std::max(plan.channel_reach, pulse_reach), record_length(plan)), d_tones(matched) {}
 
 void link_probe::restart() {
     d_fit.forget();
@@ -69,15 +78,17 @@ void link_probe::update(const symbol_detector& detector, double offset, link_tre
             trends.clock.forget_value();
         }
         const double time = d_time_sum / count;
+        const double share = std::max(detector.engine_readings().efficiency, least_share);
+        const double variance = found->lateness_variance / power(share);
         const bool on_time = trends.clock.observe(double(d_first) + (count - 1) / 2.0,
-                                                  time - found->lateness, found->lateness_variance);
+                                                  time - found->lateness / share, variance);
         const double frequency =
             d_carrier.frequency_at(time) + found->frequency / (2 * d_record.step);
         const bool in_tune = trends.carrier.observe(time, frequency, power(frequency_doubt));
         d_tones.update({d_fit.leftover(), d_record.time(d_fit.margin()), d_record.step}, d_carrier,
                        tuned);
         steady = !found->is_first && on_time && in_tune && tuned.tones.empty() &&
-                 power(found->lateness) < power(steady_lateness) + 4 * found->lateness_variance;
+                 std::abs(found->lateness) < steady_lateness && variance < power(sure_lateness);
     }
     d_offset = offset;
     d_pause = steady ? std::min(d_pause + pause_step, longest_pause) : 0;

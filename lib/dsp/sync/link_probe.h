@@ -27,7 +27,7 @@ struct link_trends {
 /// two corrects the clock, the carrier, DC and the tones.
 class link_probe {
 public:
-    link_probe(const resampler& matched, int channel_reach);
+    link_probe(const resampler& matched, const equalizer_plan& plan);
 
     /// Takes note of the samples `y` of a run, if a measurement is due.
     void record(const symbol_run& run, const cfloat* y, int symbols, const oscillator& carrier);

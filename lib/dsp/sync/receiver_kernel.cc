@@ -58,7 +58,7 @@ template <class T>
 void receiver_kernel<T>::reset() {
     d_stream.reset();
     d_detector = symbol_detector::make(d_settings.format);
-    d_readings = {{}, d_settings.frequency / unit(), 0, {}};
+    d_readings = {{}, d_settings.frequency / unit()};
     d_marks.clear();
     d_items = 0;
     d_locked = false;

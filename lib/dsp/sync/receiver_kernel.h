@@ -50,6 +50,7 @@ public:
     std::uint64_t locked_symbols() const { return d_locked_items; }
     std::uint64_t restarts() const { return d_losses; }
     std::uint64_t erased_samples() const { return d_erased + d_stream->front.erased_samples(); }
+    std::string diagnosis() const { return d_first_lock ? "" : d_readings.diagnosis; }
     double mer() const { return d_readings.equalizer.mer; }
     double snr() const { return snr_behind(mer(), d_readings.response); }
     double impulse_rate() const { return d_readings.equalizer.impulse_rate; }

@@ -6,13 +6,11 @@
 
 namespace gr::correntropy::dsp {
 
-/// The equalizer that suits a surveyed signal if nothing more is known.
-equalizer_plan plan_from_echoes(const signal_format& format, const echo_profile& echoes);
-
 /// What a scratch detector made of the surveyed window.
 struct rehearsal {
-    interval locked; // the longest stretch
     equalizer_plan plan;
+    std::optional<interval> locked; // the longest stretch
+    std::string diagnosis;          // if there was none
 };
 
 /// Runs a scratch detector over the window. If it locks, its decisions correct the survey's carrier
@@ -21,6 +19,6 @@ struct rehearsal {
 ///
 /// No blind search could fit the hundreds of taps that a long echo needs. So if the detector can't
 /// lock as things are, it tries again behind the inverse of the echoes that the survey saw.
-std::optional<rehearsal> rehearse(survey& found, resampler& matched, const signal_format& format);
+rehearsal rehearse(survey& found, resampler& matched, const signal_format& format);
 
 } // namespace gr::correntropy::dsp

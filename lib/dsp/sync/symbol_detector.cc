@@ -13,7 +13,7 @@ public:
     engine_detector(const signal_format& format, const equalizer_plan& plan)
         : symbol_detector(format),
           d_points(format.staggered() ? std::vector<cfloat>{-1, 1} : format.points),
-          d_given(d_points), d_alphabet(d_given) {
+          d_given(d_points), d_alphabet(d_given), d_demapper(d_alphabet) {
         take_up(plan);
     }
 
@@ -66,16 +66,24 @@ public:
         return sent;
     }
 
-    signal taps() const override {
-        const std::vector<T> all = d_engine->taps();
-        return {all.begin(), all.end()};
-    }
+    const receiver_readings& engine_readings() const override { return d_engine->readings(); }
+    std::string diagnosis() const override { return d_engine->diagnosis(); }
 
     figures readings() const override {
         return {d_engine->mer(), d_engine->frequency_offset(), d_engine->impulse_rate()};
     }
 
 private:
+    void demap(std::size_t index, std::size_t count, std::vector<float>& bits) override {
+        d_symbols.resize(count);
+        const cfloat* const values = &d_outputs.values[index];
+        std::transform(values, values + count, d_symbols.begin(), as_sample<T>);
+        const std::size_t before = bits.size();
+        bits.resize(before + count * d_demapper.width());
+        d_demapper.run(d_symbols.data(), &d_outputs.variance[index], count, d_engine->bits_model(),
+                       &bits[before]);
+    }
+
     const T* samples_of(const cfloat* y, int symbols, std::vector<T>& room) const {
         // A staggered sample is one real symbol, seen through its two parts.
         if (is_complex<T> || d_outputs.width() == 2) {
@@ -88,42 +96,48 @@ private:
 
     void take_up(const equalizer_plan& plan) {
         const int reach = std::max(plan.reach, equalizer_plan::shortest_reach);
-        if (reach != d_reach) {
-            const bool removing = !d_engine || d_engine->remove_impulses();
-            d_reach = reach;
-            d_engine = std::make_unique<auto_kernel<T>>(
-                auto_kernel<T>::checked_settings(d_points, 4 * reach + 1, 2, removing, {}, true));
-        }
+        receiver_settings<T> settings{
+            {d_alphabet, {4 * reach + 1, 2}}, {}, true, !d_engine || d_engine->remove_impulses()};
+        settings.link.widest_offset = plan.carrier_doubt;
+        settings.link.centred = plan.centred;
+        d_engine = std::make_unique<auto_kernel<T>>(std::move(settings));
+        end_engine_stream();
         if (!plan.taps.empty()) {
             std::vector<T> taps(4 * reach + 1);
             std::transform(plan.taps.begin(), plan.taps.end(),
                            taps.begin() + (taps.size() - plan.taps.size()) / 2, as_sample<T>);
-            d_engine->reset();
-            d_engine->set_taps(taps);
+            const symbol_index first = (plan.first - d_fed) * d_outputs.width();
+            d_engine->expect({taps, as_sample<T>(plan.bias), first,
+                              first + plan.fitted_symbols * d_outputs.width(), plan.readings});
         }
-        end_engine_stream();
     }
 
     void end_engine_stream() {
-        d_engine->end_stream();
+        if (d_engine->streaming()) {
+            d_engine->end_stream();
+        }
         d_filler = d_engine->delay();
+        d_locked = d_engine->locked();
     }
 
     typename auto_kernel<T>::destination room_for(int count) {
         d_symbols.resize(count);
         d_reliability.resize(count);
+        d_variance.resize(count);
         d_changes.clear();
-        return {d_symbols.data(), d_reliability.data(), &d_changes, 0};
+        return {d_symbols.data(), d_reliability.data(), &d_changes, 0, nullptr, d_variance.data()};
     }
 
     /// Moves the engine's outputs to the queue, without the filler that begins its stream.
     void collect(std::size_t count) {
         const std::size_t skipped = std::min(d_filler, count);
         d_filler -= skipped;
-        d_outputs.values.insert(d_outputs.values.end(), d_symbols.data() + skipped,
-                                d_symbols.data() + count);
-        d_outputs.reliability.insert(d_outputs.reliability.end(), d_reliability.data() + skipped,
-                                     d_reliability.data() + count);
+        const auto append = [&](const auto& made, auto& column) {
+            column.insert(column.end(), made.data() + skipped, made.data() + count);
+        };
+        append(d_symbols, d_outputs.values);
+        append(d_reliability, d_outputs.reliability);
+        append(d_variance, d_outputs.variance);
         const std::size_t end = d_outputs.values.size();
         for (const auto& change : d_changes) {
             d_outputs.locked.resize(end - (count - std::max(change.item, skipped)), d_locked);
@@ -135,31 +149,25 @@ private:
     std::vector<cfloat> d_points;
     constellation<T> d_given;
     alphabet<T> d_alphabet;
-    int d_reach = 0;
+    demapper<T> d_demapper;
     std::unique_ptr<auto_kernel<T>> d_engine;
     std::size_t d_filler = 0;
     bool d_locked = false;
 
     std::vector<T> d_real_parts, d_symbols;
-    std::vector<float> d_reliability;
+    std::vector<float> d_reliability, d_variance;
     std::vector<typename auto_kernel<T>::lock_change> d_changes;
 };
 
 } // namespace
 
-bool equalizer_plan::resembles(const equalizer_plan& other) const {
-    constexpr double least_likeness = 0.95; // squared correlation
-    const auto overlap = [](const signal& a, const signal& b) {
-        const std::size_t size = std::min(a.size(), b.size());
-        std::complex<double> sum;
-        for (std::size_t k = 0; k < size; ++k) {
-            sum += std::complex<double>(a[(a.size() - size) / 2 + k]) *
-                   std::conj(std::complex<double>(b[(b.size() - size) / 2 + k]));
-        }
-        return std::abs(sum);
-    };
-    return power(overlap(taps, other.taps)) >
-           least_likeness * overlap(taps, taps) * overlap(other.taps, other.taps);
+symbol_detector::symbol_detector(const signal_format& format)
+    : d_kind(format.kind), d_turn(format.turn()), d_outputs(format.staggered() ? 2 : 1) {
+    if (d_kind == keying::offset) {
+        const std::vector<cfloat>& points = format.points;
+        d_bit_axes = {(points[2] - points[0]) / float(M_SQRT2),
+                      (points[1] - points[0]) / float(M_SQRT2)};
+    }
 }
 
 std::unique_ptr<symbol_detector> symbol_detector::make(const signal_format& format,
@@ -184,31 +192,44 @@ signal symbol_detector::decisions(std::int64_t first, int count) const {
     return sent;
 }
 
-void symbol_detector::deliver(std::int64_t first, std::int64_t last, output_items& out) const {
+void symbol_detector::deliver(std::int64_t first, std::int64_t last, output_items& out) {
     const std::size_t from = d_outputs.index_of(first);
-    const std::size_t to = d_outputs.index_of(last);
-    const auto append = [&](const signal& column, signal& items) {
-        if (d_kind != keying::offset) {
-            items.insert(items.end(), column.data() + from, column.data() + to);
-            return;
-        }
-        // Two quarter turns a symbol were taken out, so every other symbol has its sign turned.
-        auto scale = float(first % 2 == 0 ? M_SQRT1_2 : -M_SQRT1_2);
-        for (std::size_t k = from; k < to; k += 2, scale = -scale) {
-            items.emplace_back(scale * column[k].real(), scale * column[k + 1].real());
-        }
+    const std::size_t count = d_outputs.index_of(last) - from;
+    output_items rails{out.wants_bits, out.wants_unequalized};
+    output_items& to = d_kind == keying::offset ? rails : out;
+    const auto append = [&](const auto& column, auto& items) {
+        items.insert(items.end(), column.data() + from, column.data() + from + count);
     };
-    append(d_outputs.values, out.values);
+    append(d_outputs.values, to.values);
+    append(d_outputs.reliability, to.reliability);
     if (out.wants_unequalized) {
-        append(d_outputs.inputs, out.unequalized);
+        append(d_outputs.inputs, to.unequalized);
     }
-    const float* const reliability = d_outputs.reliability.data();
-    if (d_kind != keying::offset) {
-        out.reliability.insert(out.reliability.end(), reliability + from, reliability + to);
-        return;
+    if (out.wants_bits) {
+        demap(from, count, to.bits);
     }
-    for (std::size_t k = from; k < to; k += 2) {
-        out.reliability.push_back(std::min(reliability[k], reliability[k + 1]));
+    if (d_kind == keying::offset) {
+        pair_rails(first, count, rails, out);
+    }
+}
+
+/// Makes a QPSK symbol of each two real ones.
+void symbol_detector::pair_rails(std::int64_t first, std::size_t count, const output_items& rails,
+                                 output_items& out) const {
+    // Two quarter turns a symbol were taken out, so every other symbol has its sign turned.
+    float sign = first % 2 == 0 ? 1 : -1;
+    for (std::size_t k = 0; k < count; k += 2, sign = -sign) {
+        const auto paired = [&](const auto& column) {
+            return sign * cfloat(std::real(column[k]), std::real(column[k + 1]));
+        };
+        out.values.push_back(float(M_SQRT1_2) * paired(rails.values));
+        out.reliability.push_back(std::min(rails.reliability[k], rails.reliability[k + 1]));
+        if (out.wants_unequalized) {
+            out.unequalized.push_back(paired(rails.unequalized));
+        }
+        for (int bit = 0; bit < 2 && out.wants_bits; ++bit) {
+            out.bits.push_back((paired(rails.bits) * std::conj(d_bit_axes[bit])).real());
+        }
     }
 }
 

@@ -2,26 +2,13 @@
 #pragma once
 
 #include "dsp/frontend/signal_format.h"
+#include "dsp/sync/equalizer_plan.h"
 #include "dsp/sync/symbol_queue.h"
 
+#include <array>
 #include <memory>
 
 namespace gr::correntropy::dsp {
-
-/// How long the equalizer is to be, and the taps to try first. A staggered signal has two of the
-/// engine's symbols in each of its own.
-struct equalizer_plan {
-    static constexpr int shortest_reach = 8;
-    static constexpr int longest_reach = 255;
-
-    int reach = shortest_reach; // to each side, in the engine's symbols
-    int channel_reach = 0;      // in symbols
-    signal taps = {};           // empty if none are known
-    int fitted_symbols = 0;
-
-    /// Whether the two have taps that differ by little but gain and phase.
-    bool resembles(const equalizer_plan& other) const;
-};
 
 /// The equalizer's engine as the front end sees it: two samples a symbol in, and outputs that are
 /// counted as the symbols are. The engine is real for real baseband and for staggered signals.
@@ -53,7 +40,9 @@ public:
     virtual void set_remove_impulses(bool remove) = 0;
 
     virtual figures readings() const = 0;
-    virtual signal taps() const = 0;
+    virtual const receiver_readings& engine_readings() const = 0;
+    /// The likely reason why the engine has not locked.
+    virtual std::string diagnosis() const = 0;
 
     /// What the engine sees of `y`, at two samples for each of its symbols.
     virtual signal engine_input(const cfloat* y, int symbols) const = 0;
@@ -63,7 +52,7 @@ public:
     signal decisions(std::int64_t first, int count) const;
 
     /// Appends these symbols as the user gets them.
-    void deliver(std::int64_t first, std::int64_t last, output_items& out) const;
+    void deliver(std::int64_t first, std::int64_t last, output_items& out);
     /// Items that one symbol gives the user.
     int items_a_symbol() const { return d_kind == keying::minimum_shift ? 2 : 1; }
 
@@ -72,13 +61,21 @@ public:
     void release(std::int64_t symbol) { d_outputs.release(symbol); }
 
 protected:
-    explicit symbol_detector(const signal_format& format)
-        : d_kind(format.kind), d_turn(format.turn()), d_outputs(format.staggered() ? 2 : 1) {}
+    explicit symbol_detector(const signal_format& format);
+
+    /// Appends the soft bits of `count` of the engine's outputs, from this index of the queue.
+    virtual void demap(std::size_t index, std::size_t count, std::vector<float>& bits) = 0;
 
     keying d_kind;
     double d_turn;
     symbol_queue d_outputs;
     std::int64_t d_fed = 0;
+
+private:
+    void pair_rails(std::int64_t first, std::size_t count, const output_items& rails,
+                    output_items& out) const;
+
+    std::array<cfloat, 2> d_bit_axes{}; // of OQPSK: the direction in which each bit is 1
 };
 
 } // namespace gr::correntropy::dsp

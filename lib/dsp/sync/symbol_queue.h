@@ -47,6 +47,7 @@ public:
 
     signal values;
     std::vector<float> reliability;
+    std::vector<float> variance;
     std::vector<std::uint8_t> locked;
     signal inputs; // the equalizer's, at each symbol's instant; these run ahead of the rest
 
@@ -55,6 +56,7 @@ private:
     void each(Change change) {
         change(values);
         change(reliability);
+        change(variance);
         change(locked);
         change(inputs);
     }

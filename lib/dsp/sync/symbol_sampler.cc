@@ -10,6 +10,8 @@ constexpr double slew_symbols = 512;
 // and a quarter of the signal's own, so that neither the detector's taps nor its phase are upset.
 constexpr double retuning_symbols = 2048;
 constexpr double gentle_sweep = 1e-6;
+// So small an error is left to the detector, since any steering disturbs a weak signal's phase.
+constexpr double harmless_offset = 1e-3;
 // Variances gained in one symbol. The period walks by 1 ppm in 10,000 symbols, and the sweep by a
 // ten-thousandth of the fastest.
 constexpr double period_wander = 1e-16;
@@ -32,7 +34,8 @@ symbol_sampler::symbol_sampler(const baseband& input, resampler& matched,
       d_detector(detector), d_tuned{{0, 0, frequency}, {}, {}},
       d_trends{clock_trend({}, signal_format::widest_clock_error),
                carrier_trend(d_tuned.carrier, signal_format::fastest_sweep)},
-      d_keying(format, 0), d_probe(std::in_place, matched, 0), d_samples(2 * run_symbols) {}
+      d_keying(format, 0), d_probe(std::in_place, matched, equalizer_plan{}),
+      d_samples(2 * run_symbols) {}
 
 double symbol_sampler::time_of(std::int64_t symbol) const {
     const auto holds = [symbol](const symbol_run& run) { return run.first <= symbol; };
@@ -60,10 +63,11 @@ double symbol_sampler::offset() const {
 
 void symbol_sampler::steer_carrier(double time) {
     oscillator& carrier = d_tuned.carrier = d_tuned.carrier.at(time);
-    const double sweep = d_trends.carrier.slope();
-    const double limit = gentle_sweep + std::abs(sweep) / 4;
     const double error = d_trends.carrier.at(time) - carrier.frequency;
-    carrier.sweep = sweep + std::clamp(error / retuning_symbols, -limit, limit);
+    const double excess = error - std::clamp(error, -harmless_offset, harmless_offset);
+    d_sweep = excess != 0 ? d_trends.carrier.slope() : d_sweep;
+    const double limit = gentle_sweep + std::abs(d_sweep) / 4;
+    carrier.sweep = d_sweep + std::clamp(excess / retuning_symbols, -limit, limit);
 }
 
 void symbol_sampler::feed(int symbols) {
@@ -112,14 +116,14 @@ void symbol_sampler::adjust(const survey& found) {
     d_probe->restart();
 }
 
-void symbol_sampler::restart(const survey& found, const equalizer_plan& plan, std::int64_t symbol,
-                             double nominal_frequency) {
+void symbol_sampler::restart(const survey& found, equalizer_plan plan, std::int64_t symbol) {
     const double time = time_of(symbol);
     while (!d_runs.empty() && d_runs.back().first >= symbol) {
         d_runs.pop_back();
     }
     d_runs.push_back({symbol, time});
     d_tuned = found.tuned;
+    d_sweep = d_tuned.carrier.sweep;
     d_signal_start = found.when.start;
     oscillator clock = found.clock;
     d_keying = {d_format, found.line_snr()};
@@ -129,22 +133,25 @@ void symbol_sampler::restart(const survey& found, const equalizer_plan& plan, st
             clock.phase += 0.5;
             d_tuned.carrier.phase += 0.25;
         }
-    } else if (d_format.has_carrier) {
-        // A signal at the nominal frequency keeps the input's rotation.
-        d_tuned.carrier = d_tuned.carrier.at(found.when.middle());
-        d_tuned.carrier.phase = wrapped(nominal_frequency * found.when.middle());
     }
     set_clock(found, clock);
     // A line that holds over the window bends by less than a cycle in it.
     d_trends.carrier =
         carrier_trend(d_tuned.carrier, found.exact_carrier ? 1 / power(found.when.length())
                                                            : signal_format::fastest_sweep);
-    d_probe.emplace(d_matched, plan.channel_reach);
+    d_probe.emplace(d_matched, plan);
+    // The rehearsal counted its symbols, and so their turns, from the first tick.
+    const std::int64_t first = symbol_at(found.clock.tick_near(found.when.start));
+    for (cfloat& tap : plan.taps) {
+        tap *= phasor(d_format.turn() * double(first % 8));
+    }
+    plan.first = std::max(first, symbol);
     d_detector.restart(symbol, plan);
 }
 
 void symbol_sampler::rest_at(double frequency) {
     d_tuned.carrier = {next_time(), d_tuned.carrier.phase_at(next_time()), frequency};
+    d_sweep = 0;
     d_trends.carrier = carrier_trend(d_tuned.carrier, signal_format::fastest_sweep);
     if (!d_tuned.tones.empty()) {
         d_tuned.tones.clear();

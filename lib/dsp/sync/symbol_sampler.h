@@ -30,8 +30,7 @@ public:
     /// Takes the survey's clock and tones for the symbols still to be fed.
     void adjust(const survey& found);
     /// Starts the detector afresh from `symbol`, on this signal.
-    void restart(const survey& found, const equalizer_plan& plan, std::int64_t symbol,
-                 double nominal_frequency);
+    void restart(const survey& found, equalizer_plan plan, std::int64_t symbol);
     /// Nothing has been heard for long: stop following what was last there.
     void rest_at(double frequency);
     /// The detector has lost its lock.
@@ -57,6 +56,7 @@ private:
 
     tuning d_tuned;
     link_trends d_trends;
+    double d_sweep = 0; // of the mixer, apart from corrections
     keying_remover d_keying;
     std::optional<link_probe> d_probe;
     double d_signal_start = 0;

@@ -10,6 +10,8 @@ constexpr double holdover = 2 * synchronizer::longest_hold;
 constexpr double centre_slack = 0.05;
 // Samples before the first unsettled symbol that filters and the search for tones may read.
 constexpr double history = 64;
+// Known symbols that fit a usual channel to a tenth of a decibel.
+constexpr double ample_symbols = 800;
 // The engine needs this many symbols to lock.
 constexpr double shortest_burst = 128;
 
@@ -31,22 +33,23 @@ synchronizer::synchronizer(baseband& input, const signal_format& format, symbol_
 }
 
 void synchronizer::advance(output_items& out) {
-    while (step(false)) {
+    while (step(false, out)) {
     }
     deliver(out, false);
 }
 
 void synchronizer::finish(output_items& out) {
-    while (step(true)) {
+    while (step(true, out)) {
     }
     d_settled = d_detector.outputs().end();
     deliver(out, true);
 }
 
 /// False when there is nothing more to do with this input.
-bool synchronizer::step(bool ended) {
+bool synchronizer::step(bool ended, output_items& out) {
     if (d_state == state::searching) {
         if (const auto seen = d_search.next(d_input.head() - (ended ? 0 : d_wide.reach()), ended)) {
+            deliver(out, false); // while the detector still has their model
             adopt(*seen);
             return true;
         }
@@ -68,45 +71,58 @@ bool synchronizer::step(bool ended) {
 survey synchronizer::surveyed(const sighting& seen) {
     const interval readable{d_sampler.time_of(d_settled),
                             std::min(d_search.position() + history, d_input.head())};
-    return d_surveyor.measure(seen, readable, d_sampler.tuned().dc);
+    survey found = d_surveyor.measure(seen, readable, d_sampler.tuned().dc);
+    if (!d_format.staggered()) {
+        // A signal at the nominal frequency keeps the input's rotation.
+        found.tuned.carrier = found.tuned.carrier.at(found.when.middle());
+        found.tuned.carrier.phase = wrapped(d_frequency * found.when.middle());
+    }
+    return found;
 }
 
 /// Close bursts are sighted as one. If what locks is not the first of them, this goes back to that.
 void synchronizer::prefer_earliest(survey& found, rehearsal& run) {
-    while (run.locked.start - found.when.start > shortest_burst) {
-        const auto seen = d_search.look_back({found.when.start, run.locked.start});
+    while (run.locked->start - found.when.start > shortest_burst) {
+        const auto seen = d_search.look_back({found.when.start, run.locked->start});
         if (!seen) {
             return;
         }
         survey earlier = surveyed(*seen);
-        const auto earlier_run = rehearse(earlier, d_matched, d_format);
-        if (!earlier_run || earlier.same_signal(found.tuned.carrier, found.clock)) {
+        rehearsal earlier_run = rehearse(earlier, d_matched, d_format);
+        if (!earlier_run.locked || earlier.same_signal(found.tuned.carrier, found.clock)) {
             return;
         }
         found = earlier;
-        run = *earlier_run;
+        run = std::move(earlier_run);
     }
 }
 
 void synchronizer::adopt(const sighting& seen) {
     survey found = surveyed(seen);
-    std::optional<rehearsal> run = rehearse(found, d_matched, d_format);
-    if (run) {
-        prefer_earliest(found, *run);
-        d_search.succeeded();
-    } else if (d_search.wait_for_more()) {
+    rehearsal run = rehearse(found, d_matched, d_format);
+    if (!run.diagnosis.empty() && found.strength > d_readings.diagnosed_strength) {
+        d_readings.diagnosis = run.diagnosis;
+        d_readings.diagnosed_strength = found.strength;
+    }
+    const double worth = run.locked ? run.locked->length() * run.plan.readings.efficiency : 0;
+    if (worth < ample_symbols && d_search.wait_for_more()) {
         return;
     }
+    if (run.locked) {
+        prefer_earliest(found, run);
+        d_search.succeeded();
+    }
+    const bool relocked = d_detector.outputs().first_locked(d_settled) < d_detector.outputs().end();
     // A signal that is back after a gap goes on as it was, and so keeps its rotation.
     if (!d_drained && d_detector.fed() > d_settled && d_sampler.agrees_with(found) &&
-        (!run || run->plan.resembles(d_plan))) {
+        (!run.locked || relocked || run.plan.resembles(d_plan))) {
         d_sampler.adjust(found);
     } else {
-        d_plan = run ? run->plan : plan_from_echoes(d_format, found.echoes);
-        d_sampler.restart(found, d_plan, d_settled, d_frequency);
+        d_plan = run.plan;
+        d_sampler.restart(found, d_plan, d_settled);
     }
     d_drained = false;
-    d_state = run ? state::following : state::trying;
+    d_state = run.locked ? state::following : state::trying;
     d_last_heard = found.when.end;
     d_surveyed_end = std::max(found.when.end, d_sampler.time_of(d_settled) + history);
 }

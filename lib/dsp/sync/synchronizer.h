@@ -12,7 +12,12 @@ struct link_readings {
     symbol_detector::figures equalizer;
     double frequency = 0;
     double clock_error = 0; // positive if the symbols come faster than nominal
-    signal response;
+    signal response = {};
+    /// Why the strongest signal that was sighted did not lock.
+    std::string diagnosis =
+        "no signal with this symbol rate was found within half that rate of the frequency: check "
+        "both rates and the frequency, and whether it is OQPSK or MSK";
+    double diagnosed_strength = 0;
 };
 
 /// Runs one stream from the baseband to symbols: search, survey, sample, detect.
@@ -53,7 +58,7 @@ private:
         following, // until the first unlocked output, once there has been a lock or the window ends
     };
 
-    bool step(bool ended);
+    bool step(bool ended, output_items& out);
     survey surveyed(const sighting& seen);
     void prefer_earliest(survey& found, rehearsal& run);
     void adopt(const sighting& seen);

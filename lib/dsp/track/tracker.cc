@@ -56,6 +56,7 @@ block_report tracker<T>::judge_next(const sample_store<T>& input, const tracking
     report.taught = report.over_noise.total >= options.least_support;
     report.slipped = report.taught && !steady;
     report.impulses = found.impulses;
+    report.efficiency = sums.efficiency();
     learn(report, sums, options.adapt);
     return report;
 }

@@ -31,6 +31,7 @@ struct block_report {
     bool taught;  // it held the signal, so the model learned from it
     bool slipped; // the phase jumped, perhaps to another rotation
     int impulses;
+    float efficiency = 0; // of its decisions, against known symbols
 };
 
 /// Equalizes block after block with a model, and keeps the model up to date while the blocks hold

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/frontend/oscillator.h"
+#include "dsp/receiver/readings.h"
+
+namespace gr::correntropy::dsp {
+
+/// How long the equalizer is to be, and the taps to try first. A staggered signal has two of the
+/// engine's symbols in each of its own.
+struct equalizer_plan {
+    static constexpr int shortest_reach = 8;
+    static constexpr int longest_reach = 255;
+
+    int reach = shortest_reach;  // to each side, in the engine's symbols
+    int channel_reach = 0;       // in symbols
+    float carrier_doubt = 0.02F; // in cycles a symbol
+    bool centred = false;        // the samples have no DC
+
+    /// If they are known, the symbols are these taps' output plus `bias`.
+    signal taps = {};
+    cfloat bias = 0;
+    std::int64_t first = 0; // the signal's first symbol
+    int fitted_symbols = 0;
+    receiver_readings readings = {}; // of the engine that found them
+
+    /// Whether the two have taps that differ by little but gain, phase and delay.
+    bool resembles(const equalizer_plan& other) const;
+};
+
+inline bool equalizer_plan::resembles(const equalizer_plan& other) const {
+    constexpr double least_likeness = 0.9; // squared correlation
+    const auto overlap = [](const signal& a, const signal& b, int shift) {
+        const int offset = (int(b.size()) - int(a.size())) / 2 + shift;
+        std::complex<double> sum;
+        for (int k = std::max(-offset, 0); k < std::min(int(a.size()), int(b.size()) - offset);
+             ++k) {
+            sum += std::complex<double>(a[k]) * std::conj(std::complex<double>(b[k + offset]));
+        }
+        return std::abs(sum);
+    };
+    const double needed =
+        least_likeness * overlap(taps, taps, 0) * overlap(other.taps, other.taps, 0);
+    for (int shift = -2 * shortest_reach; shift <= 2 * shortest_reach; shift += 2) {
+        if (power(overlap(taps, other.taps, shift)) > needed) {
+            return true;
+        }
+    }
+    return false;
+}
+
+} // namespace gr::correntropy::dsp
