@@ -120,6 +120,20 @@ def test_noise_is_passed_through_unlocked_within_the_stated_latency(subject):
     assert not reliability.any()
 
 
+@pytest.mark.parametrize("subject", ["cc", "oqpsk", "ff"])
+def test_a_jumble_of_fragments_gives_finite_outputs(subject):
+    rng, x = np.random.default_rng(0), input_for(subject)
+    hiss = noise("cc", len(x)) if np.iscomplexobj(x) else noise("ff", len(x))
+    sizes = (RECEIVERS[subject][2] * rng.integers(20, 700, 40)).astype(int)
+    fragments = [
+        rng.choice([0, 0.1, 1, 30]) * x[rng.integers(999) :][:size] + rng.random() * hiss[-size:]
+        for size in sizes
+    ]
+    y = receive(make(subject), np.concatenate(fragments))
+    assert np.all(np.isfinite(y))
+    assert len(y) == pytest.approx(sum(sizes) / RECEIVERS[subject][2], rel=0.006)
+
+
 def test_a_signal_that_it_cannot_read_is_not_locked_and_stays_readable():
     ours, link = correntropy.auto_receiver_cc("8psk", 4.4, 1), link_for("cc")
     y = receive(ours, link.samples)

@@ -108,14 +108,18 @@ std::optional<sighting> signal_search::look(double end, bool last) {
     if (!covers(grown)) {
         grown = d_scanner->look({std::max(seen.start - shortest_window, d_floor), end});
     }
-    // A later signal hides this one.
-    const bool hidden = grown && grown->when.start > seen.middle();
+    if (grown && grown->when.start > seen.middle()) {
+        // It is a later signal that hides this one, unless nothing is left before it.
+        if (grown->when.start >= seen.end || d_scanner->look({seen.start, grown->when.start})) {
+            return d_candidate;
+        }
+    }
     const bool over = !grown || grown->when.end < end;
-    if (was_faint && over && !hidden && !last && end - seen.start < longest_signal / 2.0) {
+    if (was_faint && over && !last && end - seen.start < longest_signal / 2.0) {
         d_next_look = end + seen.length() / 2;
         return std::nullopt;
     }
-    if (!grown || hidden) {
+    if (!grown) {
         return d_candidate;
     }
     d_candidate = grown;

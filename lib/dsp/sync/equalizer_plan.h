@@ -11,6 +11,8 @@ namespace gr::correntropy::dsp {
 struct equalizer_plan {
     static constexpr int shortest_reach = 8;
     static constexpr int longest_reach = 255;
+    /// Above this efficiency, decisions are as good as known symbols.
+    static constexpr double sure_efficiency = 0.9;
 
     int reach = shortest_reach;  // to each side, in the engine's symbols
     int channel_reach = 0;       // in symbols

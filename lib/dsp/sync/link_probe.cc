@@ -22,7 +22,8 @@ constexpr double sure_lateness = 0.005;
 constexpr double least_share = 0.6;
 
 int record_length(const equalizer_plan& plan) {
-    return (plan.readings.efficiency < 0.9 ? 1024 : 512) + 256 * (plan.channel_reach / 16);
+    return (plan.readings.efficiency < equalizer_plan::sure_efficiency ? 1024 : 512) +
+           256 * (plan.channel_reach / 16);
 }
 
 } // namespace

@@ -128,6 +128,10 @@ std::optional<equalizer_plan> plan_from_decisions(const trial& run, const signal
         tap /= level;
     }
     match_outputs(x, &detector.outputs().values[detector.outputs().index_of(run.first)], plan);
+    // They are NaN if no path stood out.
+    if (!std::all_of(plan.taps.begin(), plan.taps.end(), usable<cfloat>)) {
+        return std::nullopt;
+    }
     plan.readings = detector.engine_readings();
     plan.reach = int(plan.taps.size()) / 4;
     plan.fitted_symbols = run.first + run.count;
@@ -179,9 +183,16 @@ rehearsal rehearse(survey& found, resampler& matched, const signal_format& forma
     const int reach = found.echoes.spread + equalizer_plan::shortest_reach;
     correct_tones(run, found.filtered(matched, 2), std::min(reach, longest), tone_tracker(matched),
                   found.tuned);
-    const auto plan =
-        plan_from_decisions(run, plain_psk(found.filtered(matched, 2)),
-                            std::clamp(reach, std::min(usual_channel_reach, longest / 3), longest));
+    const signal y = plain_psk(found.filtered(matched, 2));
+    const int fitted_reach = std::clamp(reach, std::min(usual_channel_reach, longest / 3), longest);
+    std::optional<equalizer_plan> plan = plan_from_decisions(run, y, fitted_reach);
+    if (plan && plan->readings.efficiency < equalizer_plan::sure_efficiency) {
+        // Unsure decisions side with the taps that made them, and the first taps were rough.
+        const trial again(y, format, *plan);
+        plan = again.count >= run.count
+                   ? plan_from_decisions(again, y, fitted_reach).value_or(*plan)
+                   : plan;
+    }
     return {plan.value_or(blind),
             interval{raw.time(2 * run.first), raw.time(2 * (run.first + run.count))},
             {}};

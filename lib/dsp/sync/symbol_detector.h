@@ -58,6 +58,7 @@ public:
 
     std::int64_t fed() const { return d_fed; }
     const symbol_queue& outputs() const { return d_outputs; }
+    void unlock_from(std::int64_t symbol) { d_outputs.unlock_from(symbol); }
     void release(std::int64_t symbol) { d_outputs.release(symbol); }
 
 protected:

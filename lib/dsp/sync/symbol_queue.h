@@ -3,6 +3,7 @@
 
 #include "dsp/core/output_items.h"
 #include "dsp/frontend/oscillator.h"
+#include "dsp/simd/array_ops.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -32,6 +33,13 @@ public:
         return symbol;
     }
 
+    /// Withdraws the lock, and all trust, from `symbol` on.
+    void unlock_from(std::int64_t symbol) {
+        const auto from = std::ptrdiff_t(index_of(symbol));
+        std::fill(locked.begin() + from, locked.end(), 0);
+        std::fill(reliability.begin() + from, reliability.end(), 0);
+        std::fill(variance.begin() + from, variance.end(), no_limit);
+    }
     /// Drops the outputs from `symbol` on.
     void truncate(std::int64_t symbol) {
         each([size = index_of(symbol)](auto& column) { column.resize(size); });

@@ -12,6 +12,7 @@ constexpr double centre_slack = 0.05;
 constexpr double history = 64;
 // Known symbols that fit a usual channel to a tenth of a decibel.
 constexpr double ample_symbols = 800;
+constexpr double trusted_window = 1024;
 // The engine needs this many symbols to lock.
 constexpr double shortest_burst = 128;
 
@@ -121,6 +122,9 @@ void synchronizer::adopt(const sighting& seen) {
         d_plan = run.plan;
         d_sampler.restart(found, d_plan, d_settled);
     }
+    // A short window gives the clock well enough for about as long again.
+    const bool is_short = found.when.length() < trusted_window;
+    d_trusted_end = is_short ? found.when.end + found.when.length() + shortest_burst : HUGE_VAL;
     d_drained = false;
     d_state = run.locked ? state::following : state::trying;
     d_last_heard = found.when.end;
@@ -134,18 +138,21 @@ void synchronizer::judge_outputs() {
         std::clamp(d_sampler.symbol_at(d_surveyed_end), d_settled, outputs.end());
     switch (d_state) {
     case state::searching:
-        // Only what has been held for too long is fed, but it may lock all the same.
-        d_settled = outputs.first_locked(d_settled);
-        if (d_settled == outputs.end()) {
-            keep_searching();
-            return;
+        // This was held for too long with no sign of a symbol clock, so only a plain lock counts.
+        if (d_detector.engine_readings().efficiency < equalizer_plan::sure_efficiency) {
+            d_detector.unlock_from(d_settled);
         }
-        d_state = state::following;
-        [[fallthrough]];
+        if (outputs.first_locked(std::exchange(d_settled, outputs.end())) < outputs.end()) {
+            note_lock();
+        }
+        keep_searching();
+        return;
     case state::following:
         d_settled = std::min(outputs.first_locked(d_settled), std::max(window_end, d_settled));
         if (const std::int64_t end = outputs.first_unlocked(d_settled); end > d_settled) {
-            d_settled = end;
+            d_settled = d_sampler.time_of(end) < d_trusted_end
+                            ? end
+                            : std::max(d_settled, d_sampler.symbol_at(d_trusted_end));
             d_surveyed_end = 0;
             note_lock();
         }

@@ -81,7 +81,8 @@ private:
     double d_frequency;
     double d_centre;
     double d_last_heard = 0;
-    double d_surveyed_end = 0; // until here, a signal that has not locked gets its chance
+    double d_surveyed_end = 0;       // until here, a signal that has not locked gets its chance
+    double d_trusted_end = HUGE_VAL; // from here, even a locked signal is surveyed again
     equalizer_plan d_plan;
     bool d_drained = false;
     std::int64_t d_settled = 0; // outputs before this are final

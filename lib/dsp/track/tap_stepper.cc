@@ -52,7 +52,8 @@ tap_stepper<T>::tap_stepper(const link_setup<T>& setup)
       d_sample(d_layout.rows, buffer<T>(longest_sample + d_layout.stride)) {}
 
 template <class T>
-void tap_stepper<T>::start() {
+void tap_stepper<T>::start(bool pruned) {
+    d_pruned = pruned;
     d_step = d_efficiency = 0;
     d_whitener.prepare_plain(1);
     d_trend.clear();
@@ -163,7 +164,7 @@ void tap_stepper<T>::step(const input_rows<T>& rows, view<T> errors, float error
     // The second bound (Polyak's) keeps the step stable whatever the data.
     const float step = std::min(d_step / taps, error_power / energy);
     d_ops.combine(1, fitted.taps.all(), step, direction, fitted.taps.all(), size);
-    if (d_efficiency < sure_efficiency) {
+    if (d_efficiency < sure_efficiency && !d_pruned) {
         shrink(step, fitted);
     }
 }

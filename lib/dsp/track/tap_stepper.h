@@ -12,7 +12,8 @@ class tap_stepper {
 public:
     explicit tap_stepper(const link_setup<T>& setup);
 
-    void start();
+    /// Taps that were `pruned` to a channel's significant paths are not drawn to zero again.
+    void start(bool pruned);
 
     /// Learns the input's covariance, and what the block's decisions are worth. Call before step().
     void watch(const symbol_block<T>& block, const residual_sums<T>& sums,
@@ -34,6 +35,7 @@ private:
     const tap_layout& d_layout;
     whitener<T> d_whitener;
     buffer<T> d_gradient, d_direction, d_trend;
+    bool d_pruned = false;
     float d_step = 0;        // 0 until the first
     float d_efficiency = 0;  // see residual_sums
     int d_until_balance = 0; // blocks

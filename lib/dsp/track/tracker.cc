@@ -30,13 +30,14 @@ void tracker<T>::start(const hypothesis<T>& found, symbol_index position) {
     d_model = found.model;
     d_position = position;
     d_fitted_first = found.first;
-    d_fitted_end = found.end;
+    // A proved model's taps come from decisions, and have more to learn from the same symbols.
+    d_fitted_end = found.proved ? position : found.end;
     d_input.start(d_model);
     d_carrier.start(d_model, int(found.end - found.first), position);
     d_baseline_wander.clear();
     d_gain_wander.clear();
     d_detector->restart();
-    d_stepper.start();
+    d_stepper.start(found.proved);
 }
 
 template <class T>
