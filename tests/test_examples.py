@@ -90,6 +90,14 @@ def test_example_converges(name, parameters, tmp_path):
         assert low <= figures[block][figure] <= high, figures
 
 
+def test_soft_bits_carry_a_code_through_sparks():
+    command = [sys.executable, ROOT / "examples/coded_link.py", "--frames", "40"]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    ours, stock = (int(line.split()[-5]) for line in lines[-2:])
+    assert ours <= 2
+    assert stock >= 30
+
+
 def test_the_switch_turns_impulse_removal_off(tmp_path):
     figures = run_example("impulse_removal", tmp_path, "--set", '{"remove_impulses": false}')
     assert figures["meter"]["ser"] > 0.05

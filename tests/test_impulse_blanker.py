@@ -4,6 +4,7 @@
 import numpy as np
 import pytest
 from auto_links import oversampled_link
+from scipy.signal import hilbert, iirpeak, lfilter
 from signals import CONSTELLATION, DTYPE, TYPES, block, decibels, noise
 
 pytestmark = pytest.mark.parametrize("kind", TYPES)
@@ -73,3 +74,26 @@ def test_a_lower_threshold_blanks_more(kind):
     x = noise(kind, 100_000)
     shares = [np.mean(blanked(kind, x, threshold=value) != x) for value in (2, 3, 6)]
     assert shares[0] > shares[1] > shares[2] == 0
+
+
+def voiced_speech(kind, seed):
+    """Syllables of pitch pulses through three formants, at 16,000 samples a second."""
+    rng, parts = np.random.default_rng(seed), []
+    for _ in range(30):
+        length = rng.integers(1500, 5000)
+        cycles = np.cumsum(np.linspace(*rng.uniform(80, 240, 2), length) / 16_000)
+        sound = np.diff(np.floor(cycles), prepend=0) + 0.03 * rng.standard_normal(length)
+        for formant in rng.uniform([300, 900, 2300], [800, 2200, 3400]):
+            sound = lfilter(*iirpeak(formant, 6, 16_000), sound) + 0.15 * sound
+        parts += [np.hanning(length) * sound / sound.std(), np.zeros(rng.integers(2000))]
+    speech = np.concatenate(parts)
+    speech = hilbert(speech) if kind == "cc" else speech
+    return (speech + 0.005 * noise(kind, len(speech), seed)).astype(DTYPE[kind])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_voiced_speech_is_left_alone_and_clicks_on_it_are_not(kind, seed):
+    speech = voiced_speech(kind, seed)
+    assert decibels(blanked(kind, speech) - speech + 1e-9) < decibels(speech) - 32
+    clicks = 20 * noise(kind, len(speech), 9) * (np.arange(len(speech)) % 499 == 0)
+    assert decibels(blanked(kind, speech + clicks) - speech) < decibels(clicks) - 15

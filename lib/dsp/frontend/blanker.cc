@@ -21,7 +21,8 @@ constexpr float outlier = 10;
 template <class T>
 blanker<T>::blanker(std::optional<double> threshold)
     : d_ops(array_ops<T>::current()), d_output(frame), d_centred(frame + 2 * max_lanes),
-      d_residual(frame + max_lanes), d_predictor(3), d_zeroed(frame + max_lanes) {
+      d_residual(frame + max_lanes), d_predictor(3), d_zeroed(frame + max_lanes),
+      d_speech(d_ops, frame) {
     set_threshold(threshold);
     reset();
 }
@@ -39,7 +40,7 @@ void blanker<T>::reset() {
 
 template <class T>
 void blanker<T>::begin_stream() {
-    d_input.emplace(d_ops, 1, 4 * frame);
+    d_input.emplace(d_ops, 1, pitch_pulses<T>::longest_period + 3 * frame);
     d_frames = {};
     std::fill(d_output.begin(), d_output.end(), T{});
     d_end = std::numeric_limits<symbol_index>::max();
@@ -127,11 +128,14 @@ void blanker<T>::repair(symbol_index first) {
     if (too_large == 0 && d_ops.moments(residual + 1, frame, 0, jump).count == frame) {
         return;
     }
+    d_speech.load(*d_input, first, own.mean);
     for (int k = 0; k < frame; ++k) {
         const float size = power(residual[k + 1]);
         const bool has_neighbours = d_zeroed[k + 1] + d_zeroed[k + 3] == 0;
-        if (d_zeroed[k + 2] > 0 || (size > jump && has_neighbours && size > power(residual[k]) &&
-                                    size >= power(residual[k + 2]))) {
+        const bool stands_out =
+            d_zeroed[k + 2] > 0 || (size > jump && has_neighbours && size > power(residual[k]) &&
+                                    size >= power(residual[k + 2]));
+        if (stands_out && !d_speech.holds(k)) {
             d_output[k] = own.mean + x[k + 2] - residual[k + 1];
             d_blanked += int(first + k < d_end);
         }

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/core/sample_store.h"
 #include "dsp/core/level.h"
+#include "dsp/core/sample_store.h"
+#include "dsp/frontend/pitch_pulses.h"
 
 #include <array>
 #include <optional>
@@ -50,10 +51,11 @@ private:
     double d_threshold = 0;
     std::optional<sample_store<T>> d_input;
     std::array<frame_statistics, 3> d_frames; // before, at and after the frame being repaired
-    symbol_index d_end = 0;            // of the stream
+    symbol_index d_end = 0;                   // of the stream
     std::vector<T> d_output;
     buffer<T> d_centred, d_residual, d_predictor;
     buffer<float> d_zeroed;
+    pitch_pulses<T> d_speech;
     std::uint64_t d_blanked = 0;
     std::uint64_t d_erased = 0;
 };

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/model/data_checks.h"
 
-#include "dsp/core/level.h"
-
-#include <array>
+#include "dsp/core/linear_prediction.h"
 
 namespace gr::correntropy::dsp {
 namespace {
@@ -46,29 +44,7 @@ bool repeats(const array_ops<T>& ops, view<T> x, int lags, float share) {
 
 template <class T>
 float colour_evidence(const array_ops<T>& ops, view<T> y) {
-    constexpr int order = 4;
-    const int count = y.size();
-    const float steady = power(ops.moments(y, count, 0, no_limit).first / float(count));
-    std::array<T, order + 1> lags;
-    for (int lag = 0; lag <= order; ++lag) {
-        lags[lag] = (ops.dot(y + lag, y, count - lag) - steady * float(count - lag)) / float(count);
-    }
-    // Levinson's recursion
-    std::array<T, order + 1> predictor{1};
-    float left = 1;
-    for (int n = 1; n <= order && left > 1e-4F; ++n) {
-        T missed{};
-        for (int j = 0; j < n; ++j) {
-            missed += predictor[j] * lags[n - j];
-        }
-        const T reflection = -missed / (left * std::real(lags[0]) + least_power);
-        const auto earlier = predictor;
-        for (int j = 1; j <= n; ++j) {
-            predictor[j] += reflection * conjugate(earlier[n - j]);
-        }
-        left *= 1 - power(reflection);
-    }
-    return -std::log(std::max(left, 1e-4F)) * dimensions<T> / 2;
+    return -std::log(fit_prediction<4>(ops, y).left) * dimensions<T> / 2;
 }
 
 template float colour_evidence(const array_ops<float>&, view<float>);

@@ -3,8 +3,8 @@
 
 namespace gr::correntropy::dsp {
 
-/// What a test of outputs against the constellation found.
-enum class finding { undecided, fits, weak, few_points, repeating, oversampled, staggered, misfit };
+/// What a test of outputs against the constellation found, from the least telling on.
+enum class finding { undecided, fits, repeating, weak, misfit, few_points, staggered, oversampled };
 
 /// The likely cause, for a user who got no lock.
 constexpr const char* explain(finding found) {

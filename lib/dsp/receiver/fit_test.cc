@@ -27,8 +27,13 @@ constexpr float refusing_deviations = 4;
 // A smaller constellation has at most half the points, and strays add a few.
 constexpr float least_used_share = 0.56F;
 constexpr float inlier_power = 9; // times the noise
+constexpr float least_inlier_share = 0.9F;
+// For each symbol, of points that stand well apart and of those that begin to touch
+constexpr float clear_evidence = 2;
+constexpr float blurred_evidence = 0.7F;
 constexpr int longest_period = 32;
-constexpr float repeating_share = 0.85F;
+// Clear points may carry data that all but repeats. Taps can make blurred ones of any pattern.
+float repeating_share(float evidence) { return evidence > clear_evidence ? 0.93F : 0.45F; }
 
 // An equalizer's own outputs are coloured by up to this much, where the channel has a dip.
 constexpr float usual_colour = 0.2F;
@@ -50,9 +55,7 @@ bool holds_symbols(view<T> decisions) {
         changes += float(change);
         pairs += float(change && decisions[k - 1] != decisions[k - 2]);
     }
-    const float expected = changes * changes / float(decisions.size());
-    return pairs < 0.75F * expected &&
-           expected - pairs > 2.5F * std::sqrt(expected) * (1 - changes / float(decisions.size()));
+    return pairs < 0.6F * changes * changes / float(decisions.size());
 }
 
 } // namespace
@@ -139,7 +142,7 @@ bool fit_test<T>::uses_few_points(const output_law<T>& law,
 /// channel can cause.
 template <class T>
 bool fit_test<T>::staggered(view<T> y, view<T> decisions) const {
-    constexpr float telling_share = 0.1F;
+    constexpr float telling_share = 0.04F;
     T before{};
     T after{};
     float error_power = 1e-20F;
@@ -160,14 +163,18 @@ finding fit_test<T>::examine(const output_law<T>& law, float evidence) {
     d_setup.judge.decide(law.points, y, d_count, nearest.all(), {});
     const view<T> decisions = nearest.all();
     const std::vector<float> shares = point_shares(y, decisions, law.noise);
+    // Many outliers may be impulses, which scatter, or points that the constellation lacks.
+    const bool few_outliers =
+        std::accumulate(shares.begin(), shares.end(), 0.0F) > least_inlier_share;
+    evidence = few_outliers ? evidence : std::min(evidence, blurred_evidence);
     // Once there is a lock, the data may be what it likes.
     if (d_found != finding::fits) {
         if (repeats(d_setup.ops, y.first(std::min(d_count, fewest_to_drop)), longest_period,
-                    repeating_share)) {
+                    repeating_share(evidence))) {
             return finding::repeating;
         }
         if (holds_symbols(decisions) ||
-            colour_evidence(d_setup.ops, y) > evidence + usual_colour + 12 / float(d_count)) {
+            colour_evidence(d_setup.ops, y) > evidence / 2 + usual_colour + 12 / float(d_count)) {
             return finding::oversampled;
         }
         if (uses_few_points(law, shares)) {
@@ -177,7 +184,7 @@ finding fit_test<T>::examine(const output_law<T>& law, float evidence) {
     if (d_found != finding::fits && too_noisy(law)) {
         return d_count == d_outputs.size() ? finding::weak : finding::undecided;
     }
-    if (law.separated() && evidence > 2) {
+    if (law.separated() && evidence > clear_evidence) {
         return finding::fits;
     }
     if (d_count < 2 * block_symbols) {
@@ -197,8 +204,8 @@ finding fit_test<T>::compare_shapes(const output_law<T>& law, const std::vector<
     const bool full = d_count == d_outputs.size();
     auto [misfit, deviation] = divergence_from(law, shares, y);
     // Outputs that failed still count against later ones, until the noise has clearly fallen.
-    misfit =
-        law.noise > 0.7F * d_past_noise ? std::max(misfit, (misfit + d_past_misfit) / 2) : misfit;
+    const bool failed = d_past_noise > 0 && law.noise > d_past_noise / 2;
+    misfit = failed ? std::max(misfit, (misfit + d_past_misfit) / 2) : misfit;
     float tolerance = tolerance_at(evidence) * (accepted ? 2 : 1);
     bool has_tails = true;
     // Where the points run together, a denser constellation fits their blur nearly as well.
@@ -212,7 +219,8 @@ finding fit_test<T>::compare_shapes(const output_law<T>& law, const std::vector<
             tails.expected >
             fewest_in_tails * float(std::min(law.points.label_bits() * 2 / dimensions<T>, 4));
     }
-    if (misfit + accepting_deviations * deviation < tolerance && (has_tails || full)) {
+    if (misfit + accepting_deviations * deviation < tolerance &&
+        (full || (has_tails && (!failed || 2 * d_count > d_outputs.size())))) {
         return finding::fits;
     }
     if (misfit - refusing_deviations * deviation < tolerance_at(evidence) * (accepted ? 2 : 1) &&
@@ -221,7 +229,14 @@ finding fit_test<T>::compare_shapes(const output_law<T>& law, const std::vector<
     }
     d_past_misfit = misfit;
     d_past_noise = law.noise;
-    return finding::misfit;
+    // With one axis sampled at its peaks, the other alone follows its neighbour.
+    T lagged{};
+    for (int k = 1; k < d_count; ++k) {
+        lagged += y[k] * y[k - 1] / float(d_count);
+    }
+    return d_setup.symbols.fills_plane() && power(lagged) > 0.005F + 10 / float(d_count)
+               ? finding::staggered
+               : finding::misfit;
 }
 
 template class fit_test<float>;

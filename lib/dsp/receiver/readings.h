@@ -15,7 +15,7 @@ public:
     double evidence = 0; // for each symbol
     double efficiency = 1;
     int prior = 0;
-    /// What the fit test last decided.
+    /// The most telling thing that the fit test has found.
     finding found = finding::undecided;
 
     /// Good blocks since the last restart().

@@ -164,8 +164,7 @@ void receiver<T>::record(const followed_block& block) {
     const bool locked = d_follower.now() == state::locked;
     const link_model<T>& model = d_follower.tracking().model();
     d_readings.add(d_setup, model, block, locked);
-    d_readings.found =
-        d_follower.found() == finding::undecided ? d_readings.found : d_follower.found();
+    d_readings.found = std::max(d_readings.found, d_follower.found());
     if (locked) {
         d_last_signal = d_follower.tracking().position();
         d_onset = std::max(d_onset, d_follower.monitor().began());

@@ -15,7 +15,7 @@ constexpr int detector_memory = 512; // symbols
 // and at least this share of what decisions can bear.
 constexpr double usual_deviations = 3;
 constexpr double jump_deviations = 7;
-constexpr float least_jump = 0.35F;
+constexpr float least_jump = 0.15F;
 constexpr float off_the_points = 9; // times the noise
 // Outputs with less evidence each than minus this are not symbols at any phase.
 constexpr float hopeless_evidence = 0.7F;

@@ -73,7 +73,14 @@ void phase_filters::start(const carrier& fitted, symbol_index position, double v
 }
 
 double phase_filters::surprise(int count, double error, double variance) const {
-    return std::abs(error) / std::sqrt(d_all[d_best].pp + stray(count) + variance);
+    // A wider filter that is not far behind would not be surprised.
+    double widest = 0;
+    for (int i = 0; i < filters; ++i) {
+        widest = d_all[i].score > -waking_lag / 2
+                     ? std::max(widest, d_all[i].pp + stray_of(i, count))
+                     : widest;
+    }
+    return std::abs(error) / std::sqrt(widest + variance);
 }
 
 void phase_filters::update(symbol_index first, int count, double phase, double variance) {
@@ -172,11 +179,11 @@ carrier phase_filters::line(symbol_index first, int count) const {
 
 double phase_filters::walk() const { return power(kinds[d_best].walk); }
 
-double phase_filters::stray(int symbols) const {
-    const filter& f = d_all[d_best];
+double phase_filters::stray_of(int which, int symbols) const {
+    const filter& f = d_all[which];
     const double n = symbols;
-    return walk() * n + power(kinds[d_best].frequency_walk) * n * n * n / 3 + f.ff * n * n / 4 +
-           (f.ss + power(f.sweep)) * power(n * n / 6);
+    return power(kinds[which].walk) * n + power(kinds[which].frequency_walk) * n * n * n / 3 +
+           f.ff * n * n / 4 + (f.ss + power(f.sweep)) * power(n * n / 6);
 }
 
 } // namespace gr::correntropy::dsp

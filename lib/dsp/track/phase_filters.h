@@ -30,7 +30,7 @@ public:
     /// The variance that the phase gains in one symbol, over and above frequency and sweep.
     double walk() const;
     /// The variance by which the phase may stray from line() within so many symbols.
-    double stray(int symbols) const;
+    double stray(int symbols) const { return stray_of(d_best, symbols); }
 
 private:
     static constexpr double hopeless = 20;
@@ -44,6 +44,7 @@ private:
     };
     static constexpr int filters = 14;
 
+    double stray_of(int which, int symbols) const;
     void choose();
     void wake();
 

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "dsp/core/level.h"
+
+#include <array>
+
+namespace gr::correntropy::dsp {
+
+template <class T, int Order>
+struct prediction_filter {
+    /// The error is the sum of taps[j] x[k - j].
+    std::array<T, Order + 1> taps{1};
+    /// The error's share of the power.
+    float left = 1;
+};
+
+/// Levinson's recursion on the autocorrelation of `x` less its mean.
+template <int Order, class T>
+prediction_filter<T, Order> fit_prediction(const array_ops<T>& ops, view<T> x) {
+    constexpr float least_left = 1e-4F; // beyond which rounding takes over
+    const int count = x.size();
+    const float steady = power(ops.moments(x, count, 0, no_limit).first / float(count));
+    std::array<T, Order + 1> lags;
+    for (int lag = 0; lag <= Order; ++lag) {
+        lags[lag] = (ops.dot(x + lag, x, count - lag) - steady * float(count - lag)) / float(count);
+    }
+    prediction_filter<T, Order> found;
+    for (int n = 1; n <= Order && found.left > least_left; ++n) {
+        T missed{};
+        for (int j = 0; j < n; ++j) {
+            missed += found.taps[j] * lags[n - j];
+        }
+        const T reflection = -missed / (found.left * std::real(lags[0]) + least_power);
+        const auto earlier = found.taps;
+        for (int j = 1; j <= n; ++j) {
+            found.taps[j] += reflection * conjugate(earlier[n - j]);
+        }
+        found.left = std::max(found.left * (1 - power(reflection)), least_left);
+    }
+    return found;
+}
+
+} // namespace gr::correntropy::dsp
