@@ -35,7 +35,7 @@ install(DIRECTORY python/gr_correntropy DESTINATION ${python_dir} PATTERN __pyca
 install(DIRECTORY grc/ DESTINATION ${data_dir}/gnuradio/grc/blocks
     FILES_MATCHING PATTERN *.block.yml)
 install(DIRECTORY examples/ DESTINATION ${data_dir}/gnuradio/examples/correntropy
-    FILES_MATCHING PATTERN *.grc PATTERN *.cc PATTERN CMakeLists.txt PATTERN __pycache__ EXCLUDE)
+    FILES_MATCHING PATTERN *.grc PATTERN *.py PATTERN *.cc PATTERN CMakeLists.txt PATTERN __pycache__ EXCLUDE)
 
 if(SKBUILD)
     return() # pip writes the command's launcher, and a wheel has no use for C++ files.

@@ -133,6 +133,8 @@ NAMES = ["bpsk", "qpsk", "8psk", "16qam", "16apsk", "32qam", "64qam"]
 def test_no_stretch_is_locked_and_wrong(sent_as, told, sps, frequency, data, seed):
     rng = np.random.default_rng(seed)
     told = told or sent_as
+    # Past the carrier's range, the lines of unscrambled data are aliases that the manual lists.
+    data = data if frequency < 0.02 else "random"
     sent = modulated(sent_as, data, rng) + 0j
     x = resample(np.convolve(sent, [1, 0.1j])[:8000], round(8000 * sps))[:8000]
     x = noisy(x * np.exp(2j * np.pi * (rng.random() + frequency * np.arange(8000))), 32, rng)

@@ -79,12 +79,6 @@ bool window_search<T>::carries_data(const candidate<T>& fit) {
     d_tools.spent += 2 * y.size();
     // A pattern longer than this has too many different outputs to be fitted by chance.
     const int period = std::clamp(3 * fit.free_taps, 16, 64);
-    // Taps can also build a large constellation out of a small one, but only by adding colour.
-    if (fit.free_taps > 0 && fit.sums.uncertainty == 0 &&
-        colour_evidence(ops, y) > colour_evidence(ops, d_plain.filtered.all().first(y.size())) +
-                                      0.1F + 4 / float(y.size())) {
-        return false;
-    }
     // Silence or a tone beside a signal would take a point to itself.
     int idle = 0;
     for (int first = 0; first + block_symbols <= y.size(); first += block_symbols) {
@@ -93,6 +87,17 @@ bool window_search<T>::carries_data(const candidate<T>& fit) {
     }
     return 4 * idle <= y.size() && content_of(ops, y) == content::data &&
            !repeats(ops, y, period, fit.free_taps > 0 ? 0.65F : 0.85F);
+}
+
+/// Taps can also build a large constellation out of a small one, but only by adding colour. The
+/// best filter for a weak signal does that too, so this is for clear points alone.
+template <class T>
+bool window_search<T>::adds_echoes(const candidate<T>& fit) const {
+    constexpr float least_colour = 0.1F;
+    const array_ops<T>& ops = d_input.setup().ops;
+    return fit.free_taps > 0 && fit.sums.uncertainty == 0 &&
+           colour_evidence(ops, fit.filtered.all()) > colour_evidence(ops, d_plain.filtered.all()) +
+                                                          least_colour + 4 / float(d_input.count());
 }
 
 template <class T>
@@ -108,7 +113,7 @@ float window_search<T>::consider(const window<T>& input, const candidate<T>& fit
     const float fair = (evidence - float(parameters_of(fit, d_symbols))) / float(input.count());
     if (evidence > chance_evidence(parameters_of(fit, d_symbols), follow_surprise) &&
         fit.free_taps <= 3 * affordable_taps(fit) * input.setup().layout.sps &&
-        (!d_best || fair > d_best->evidence) && carries_data(fit)) {
+        (!d_best || fair > d_best->evidence) && carries_data(fit) && !adds_echoes(fit)) {
         d_best = {fit, &input, fair};
     }
     return fair;

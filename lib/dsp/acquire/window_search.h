@@ -57,6 +57,7 @@ private:
     void finish(const window<T>& input, candidate<T> fit);
     candidate<T> refine_taps(const window<T>& input, candidate<T> fit);
     float consider(const window<T>& input, const candidate<T>& fit);
+    bool adds_echoes(const candidate<T>& fit) const;
     bool carries_data(const candidate<T>& fit);
 
     const window<T>& d_input;

@@ -11,11 +11,29 @@ namespace {
 // The misfit that one quiet output in 1,000 exceeds.
 template <class T>
 constexpr float loud = is_complex<T> ? 1.45F : 1.9F;
+constexpr float far_beyond_loud = 0.6F;
+// The misfit that an explanation must remove: to be taken, to end the search, and to be beyond
+// doubt.
 constexpr float least_gain = 0.3F;
+constexpr float ample_gain = 5;
+constexpr float clear_gain = 6;
+// Its lead over the next best symbols: to be beyond doubt, and to be fully trusted.
+constexpr float clear_margin = 1;
+constexpr float sure_margin = 3;
+// A removed sample is clearly an impulse at this many times the signal's power, and may be noise
+// below this, in the misfit's units.
+constexpr float clear_power = 4;
+constexpr float noise_like = 3;
+// The reliability of a repair that leaves something over, and of an outlier's neighbours.
+constexpr float unquiet_confidence = 0.7F;
+constexpr float neighbour_confidence = 0.4F;
 
 // Until a link has shown this many clear impulses lately, only clear ones are taken out: on a
 // link without any, a loud stretch is some other fault, and "repairing" it would add errors.
 constexpr float enough_evidence = 2;
+constexpr float ample_evidence = 8;
+constexpr double evidence_memory = 3200; // symbols
+constexpr int blocks_between_rankings = 6;
 
 // The variance of an output with no reliability, in squared spacings.
 constexpr float doubt_variance = 0.5F;
@@ -30,8 +48,8 @@ constexpr int block_budget = 400'000;        // trial values, which bounds a blo
 template <class T>
 bool convincing(const hit_group<T>& trial) {
     const hit<T>& first = trial.members[0];
-    return trial.quiet &&
-           ((trial.gain > 6 && trial.margin > 1) || (first.blanked && power(first.removed) > 4));
+    return trial.quiet && ((trial.gain > clear_gain && trial.margin > clear_margin) ||
+                           (first.blanked && power(first.removed) > clear_power));
 }
 
 } // namespace
@@ -53,7 +71,7 @@ void impulse_remover<T>::restart() {
 
 template <class T>
 bool impulse_remover<T>::impulsive() const {
-    return d_evidence >= 4 * enough_evidence;
+    return d_evidence >= ample_evidence;
 }
 
 template <class T>
@@ -167,7 +185,8 @@ auto impulse_remover<T>::around(const hit<T>& one, int most) const -> group {
 template <class T>
 bool impulse_remover<T>::negligible(const hit<T>& one, T change) const {
     return !one.erased &&
-           power((one.removed + change) * d_fitter.response_to(one).peak) * d_sharpness < 3;
+           power((one.removed + change) * d_fitter.response_to(one).peak) * d_sharpness <
+               noise_like;
 }
 
 /// Whether a whole side of `centre` is loud, as at the edge of a burst.
@@ -195,7 +214,8 @@ void impulse_remover<T>::apply(symbol_block<T>& block, const group& chosen) {
         hit<T>& one = known == d_hits.end() ? d_hits.emplace_back(member) : *known;
         d_fitter.subtract(block, one, chosen.change[i]);
         one.solved = true;
-        one.confidence = std::min(chosen.margin / 3, chosen.quiet ? 1.0F : 0.7F);
+        one.confidence =
+            std::min(chosen.margin / sure_margin, chosen.quiet ? 1 : unquiet_confidence);
         first = std::min(first, d_fitter.first_output(one));
         last = std::max(last, d_fitter.first_output(one) + d_layout.columns);
     }
@@ -227,7 +247,7 @@ auto impulse_remover<T>::best_near(const symbol_block<T>& block, int centre) -> 
     const auto try_under = [&](int output, const group* others) {
         // One loud output may be a small impulse, or the side of a large one next to it.
         const bool done =
-            best.quiet && best.gain > (std::abs(output - centre) < 2 ? 5 : least_gain);
+            best.quiet && best.gain > (std::abs(output - centre) < 2 ? ample_gain : least_gain);
         for (int row = 0; !done && row < d_layout.rows && d_budget > 0 && output >= 0; ++row) {
             const hit<T> one = hit_under(row, output);
             if (one.at < -d_layout.past || one.at >= block_outputs + d_layout.future ||
@@ -306,7 +326,7 @@ bool impulse_remover<T>::finish(symbol_block<T>& block, hit<T>& one) const {
 
 template <class T>
 int impulse_remover<T>::clean(symbol_block<T>& block, view<T> taps, bool search) {
-    d_evidence *= 0.98F;
+    d_evidence *= 1 - gain_for(evidence_memory);
     d_until_ranking = std::max(d_until_ranking - 1, 0);
     d_sharpness = 1 / (4 * block.noise);
     update_misfits(block, 0, block_outputs);
@@ -315,7 +335,7 @@ int impulse_remover<T>::clean(symbol_block<T>& block, view<T> taps, bool search)
         return 0;
     }
     d_fitter.prepare(block, taps, d_until_ranking == 0);
-    d_until_ranking = d_until_ranking == 0 ? 6 : d_until_ranking;
+    d_until_ranking = d_until_ranking == 0 ? blocks_between_rankings : d_until_ranking;
     if (search && d_fitter.can_rebuild()) {
         d_budget = block_budget;
         solve_blanked(block);
@@ -331,7 +351,8 @@ int impulse_remover<T>::clean(symbol_block<T>& block, view<T> taps, bool search)
             one.final = true;
             found += int(finish(block, one) && !one.erased);
             // Where nothing can be rebuilt, size alone has to do.
-            d_evidence += float(search && !d_fitter.can_rebuild() && power(one.removed) > 4);
+            d_evidence +=
+                float(search && !d_fitter.can_rebuild() && power(one.removed) > clear_power);
         }
     }
     return found;
@@ -360,8 +381,9 @@ void impulse_remover<T>::rate(float* reliability) const {
         }
     }
     // Outputs that stay far from every point, against both the noise and the spacing.
-    const float far = std::max(loud<T> + 0.6F, std::log2(1 + d_sharpness * dangerous / 2));
-    const float beside = d_fitter.can_rebuild() ? 0.4F : 1;
+    const float far =
+        std::max(loud<T> + far_beyond_loud, std::log2(1 + d_sharpness * dangerous / 2));
+    const float beside = d_fitter.can_rebuild() ? neighbour_confidence : 1;
     for (int k = 0; (k += d_ops.find_above(misfits() + k, settled - k, far)) < settled; ++k) {
         lower(k, 0);
         lower(k - 1, beside);

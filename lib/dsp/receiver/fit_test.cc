@@ -33,7 +33,7 @@ constexpr float clear_evidence = 2;
 constexpr float blurred_evidence = 0.7F;
 constexpr int longest_period = 32;
 // Clear points may carry data that all but repeats. Taps can make blurred ones of any pattern.
-float repeating_share(float evidence) { return evidence > clear_evidence ? 0.93F : 0.45F; }
+float repeating_share(float evidence) { return evidence > clear_evidence ? 0.93F : 0.7F; }
 
 // An equalizer's own outputs are coloured by up to this much, where the channel has a dip.
 constexpr float usual_colour = 0.2F;

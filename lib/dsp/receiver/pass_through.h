@@ -16,8 +16,8 @@ template <class T>
 class pass_through {
 public:
     explicit pass_through(const link_setup<T>& setup)
-        : d_ops(setup.ops), d_symbols(setup.symbols), d_levels(setup.layout.rows), d_scaled(block_symbols),
-          d_zeroed(block_symbols) {}
+        : d_ops(setup.ops), d_symbols(setup.symbols), d_levels(setup.layout.rows),
+          d_scaled(block_symbols), d_zeroed(block_symbols) {}
 
     /// The block that starts at `first`, a multiple of block_symbols. It lasts until the next call.
     const T* run(const sample_store<T>& input, symbol_index first, bool limited) {
@@ -27,7 +27,8 @@ public:
         for (int other = 0; other < int(d_levels.size()); ++other) {
             const level<T> found = level_around(input, other, block);
             // The eye is widest where the power is greatest.
-            if (other == 0 || found.power > best.power * (other == d_row ? 0.9F : 1.1F)) {
+            if (other == 0 ||
+                found.power > best.power * (other == d_row ? 1 / row_hysteresis : row_hysteresis)) {
                 best = found;
                 row = other;
             }
@@ -38,8 +39,8 @@ public:
         d_ops.normalise(input.read(row, first, block_symbols), block_symbols, best.mean, scale,
                         power(largest_sample), scaled, d_zeroed.all());
         if (limited) {
-            limit_magnitudes(d_ops, scaled, block_symbols, 2.5F + d_symbols.points.peak(),
-                             [](int /*k*/) {});
+            limit_magnitudes(d_ops, scaled, block_symbols,
+                             noise_allowance + d_symbols.points.peak(), [](int /*k*/) {});
         }
         d_ops.join(scaled, block_symbols, d_symbols.scale, d_symbols.centre, d_output.data());
         return d_output.data();
@@ -52,11 +53,20 @@ public:
         const auto at = [&](int shift) { return level_of(input, d_row, block + shift).power; };
         const auto [low_after, high_after] = std::minmax({at(0), at(1)});
         const auto [low_before, high_before] = std::minmax({at(-3), at(-2)});
-        return low_after > 3 * high_before || low_before > 3 * high_after;
+        return low_after > step_ratio * high_before || low_before > step_ratio * high_after;
     }
 
 private:
     static constexpr int reach = 6; // blocks each side; the latency allows no more
+    static constexpr int remembered = 16;
+    /// Beyond the outer points, outputs are limited this far out.
+    static constexpr float noise_allowance = 2.5F;
+    // Ratios of power: for another row to take over, between blocks of one signal, at a step that
+    // chance would not give, and for a burst within one block.
+    static constexpr float row_hysteresis = 1.1F;
+    static constexpr float alike_ratio = 2;
+    static constexpr float step_ratio = 3;
+    static constexpr float burst_ratio = 4;
 
     struct measured {
         std::int64_t block = std::numeric_limits<std::int64_t>::min();
@@ -64,7 +74,7 @@ private:
     };
 
     const level<T>& level_of(const sample_store<T>& input, int row, std::int64_t block) {
-        measured& slot = d_levels[row][std::uint64_t(block) % 16];
+        measured& slot = d_levels[row][std::uint64_t(block) % remembered];
         if (slot.block != block) {
             slot = {block,
                     robust_level(d_ops, input.read(row, block * block_symbols, block_symbols))};
@@ -81,12 +91,13 @@ private:
         const level<T> own = near[1];
         std::sort(near.begin(), near.end(),
                   [](const level<T>& a, const level<T>& b) { return a.power < b.power; });
-        const level<T> typical = own.power > 4 * near[1].power ? own : near[1];
+        const level<T> typical = own.power > burst_ratio * near[1].power ? own : near[1];
         level<T> total;
         float count = 0;
         for (int shift = -reach; shift <= reach; ++shift) {
             const level<T>& other = level_of(input, row, block + shift);
-            if (other.power <= 2 * typical.power && typical.power <= 2 * other.power &&
+            if (other.power <= alike_ratio * typical.power &&
+                typical.power <= alike_ratio * other.power &&
                 power(other.mean - typical.mean) <= typical.power / 2) {
                 total = {total.mean + other.mean, total.power + other.power};
                 ++count;
@@ -97,7 +108,7 @@ private:
 
     const array_ops<T>& d_ops;
     const alphabet<T>& d_symbols;
-    std::vector<std::array<measured, 16>> d_levels;
+    std::vector<std::array<measured, remembered>> d_levels;
     int d_row = 0;
     buffer<T> d_scaled;
     buffer<float> d_zeroed;
