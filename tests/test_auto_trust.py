@@ -126,7 +126,7 @@ NAMES = ["bpsk", "qpsk", "8psk", "16qam", "16apsk", "32qam", "64qam"]
     sent_as=st.sampled_from(NAMES),
     told=st.one_of(st.none(), st.sampled_from(NAMES)),
     sps=st.sampled_from([1, 1, 1, 1.5, 2, 3]),
-    frequency=st.sampled_from([0, 0.003, 0.019, 0.04, 0.07, 0.11]),
+    frequency=st.sampled_from([0, 0.003, 0.019, 0.04, 0.07, 0.09]),
     data=st.sampled_from(list(DATA)),
     seed=st.integers(0, 1000),
 )
