@@ -86,7 +86,7 @@ def test_ten_thousand_samples_a_symbol():
 
 @pytest.mark.parametrize(("true", "told"), [(0.05, 0.05), (1, 1), (0.15, 1), (0.8, 0.2)])
 def test_any_rolloff_even_if_it_is_given_wrongly(true, told):
-    check("16qam", 25, 1, rolloff=true, told={"rolloff": told}, frequency=0.1, clock_error=1e-3)
+    check("16qam", 25, 0.4, rolloff=true, told={"rolloff": told}, frequency=0.1, clock_error=1e-3)
 
 
 @pytest.mark.parametrize("frequency", [-0.36, 0.3])

@@ -33,7 +33,7 @@ resampler resampler::wide(const baseband& input) {
 
 resampler::resampler(const baseband& input, double half_span,
                      const std::function<double(double)>& pulse)
-    : d_input(input), d_phases(int(std::ceil(phases_a_symbol / input.sps()))),
+    : d_input(&input), d_phases(int(std::ceil(phases_a_symbol / input.sps()))),
       d_length(length_unit * int(std::ceil(2 * half_span * input.sps() / length_unit))) {
     for (int phase = 0; phase < d_phases; ++phase) {
         const double instant = d_length / 2.0 - 1 + (phase + 0.5) / d_phases;
@@ -47,18 +47,18 @@ float resampler::response(double frequency) const {
     const double instant = d_length / 2.0 - 1 + 0.5 / d_phases;
     float total = 0;
     for (int k = 0; k < d_length; ++k) {
-        total += d_taps[2 * k] * phasor(frequency * (k - instant) / d_input.sps()).real();
+        total += d_taps[2 * k] * phasor(frequency * (k - instant) / d_input->sps()).real();
     }
     return total;
 }
 
 void resampler::sample(const tuning& tuned, double start, double step, int count, cfloat* out) {
-    const double position = start * d_input.sps();
+    const double position = start * d_input->sps();
     const double whole = std::floor(position);
-    const double stride = step * d_input.sps();
+    const double stride = step * d_input->sps();
     const int needed = int(stride * count) + d_length + 2;
     d_tuned.resize(std::max<std::size_t>(d_tuned.size(), needed));
-    d_input.read(std::int64_t(whole) - d_length / 2 + 1, needed, tuned, d_tuned.data());
+    d_input->read(std::int64_t(whole) - d_length / 2 + 1, needed, tuned, d_tuned.data());
     stream_ops::interpolate(d_tuned.data(), {d_taps.data(), d_phases, d_length}, position - whole,
                             stride, count, out);
 }

@@ -17,8 +17,8 @@ public:
     static resampler wide(const baseband& input);
 
     /// The input that an output needs on either side, in nominal symbols.
-    double reach() const { return (d_length / 2.0 + 1) / d_input.sps(); }
-    const baseband& input() const { return d_input; }
+    double reach() const { return (d_length / 2.0 + 1) / d_input->sps(); }
+    const baseband& input() const { return *d_input; }
     /// The gain at this distance from the carrier.
     float response(double frequency) const;
 
@@ -28,7 +28,7 @@ public:
 private:
     resampler(const baseband& input, double half_span, const std::function<double(double)>& pulse);
 
-    const baseband& d_input;
+    const baseband* d_input;
     int d_phases;
     int d_length;
     aligned_vector<float> d_taps;

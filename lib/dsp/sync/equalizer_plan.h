@@ -17,11 +17,13 @@ struct equalizer_plan {
     int reach = shortest_reach;  // to each side, in the engine's symbols
     int channel_reach = 0;       // in symbols
     float carrier_doubt = 0.02F; // in cycles a symbol
+    double rolloff = 0;          // of the matched filter
     bool centred = false;        // the samples have no DC
 
     /// If they are known, the symbols are these taps' output plus `bias`.
     signal taps = {};
     cfloat bias = 0;
+    double error = 1;       // the share of the symbols' power that they leave unexplained
     std::int64_t first = 0; // the signal's first symbol
     int fitted_symbols = 0;
     receiver_readings readings = {}; // of the engine that found them

@@ -3,8 +3,8 @@
 
 #include "dsp/frontend/keying_remover.h"
 #include "dsp/sync/channel_fit.h"
+#include "dsp/sync/plan_design.h"
 #include "dsp/sync/tone_tracker.h"
-#include "dsp/sync/wiener_design.h"
 
 namespace gr::correntropy::dsp {
 namespace {
@@ -15,21 +15,11 @@ constexpr int longest_blind_reach = 23;
 constexpr int usual_channel_reach = 40;
 // Symbols that the channel's fit needs for each symbol of its reach.
 constexpr int symbols_a_reach = 12;
-// Unsure decisions are worth only a share of as many known symbols, but no less than this.
-constexpr double least_efficiency = 0.05;
+// A broader filter lets in more of the neighbours, so it must leave less than this of the error.
+constexpr double broad_rolloff = 0.9;
+constexpr double worthwhile = 0.995;
 // Three standard deviations, squared.
 constexpr double significant_mean = 9;
-// The taps' gain is matched over this many runs of symbols, and their phase in the first two.
-constexpr int matched_runs = 16;
-constexpr int run_symbols = 64;
-
-signal about_mean(signal x, int step) {
-    const auto mean = cfloat(sum_of(x) * double(step) / double(x.size()));
-    for (std::size_t k = 0; k < x.size(); k += step) {
-        x[k] -= mean;
-    }
-    return x;
-}
 
 /// One run of a scratch detector, and the longest stretch for which it was locked.
 struct trial {
@@ -54,6 +44,10 @@ struct trial {
         }
     }
 
+    std::optional<equalizer_plan> plan_for(const signal& y, int reach) const {
+        return plan_from_decisions(*detector, first, count, y, reach);
+    }
+
     bool no_worse_than(const trial& other) const {
         return 2 * count > other.count &&
                (other.count == 0 || detector->readings().mer >= other.detector->readings().mer);
@@ -73,68 +67,36 @@ void correct_tones(const trial& run, const excerpt& y, int reach, tone_tracker t
     }
 }
 
-/// Gives the plan's taps the gain and phase, and the bias, that make `x` into the trial's
-/// `outputs`.
-void match_outputs(const signal& x, const cfloat* outputs, equalizer_plan& plan) {
-    const int half = int(plan.taps.size()) / 2;
-    const int count = std::min(int(x.size()) / 2, matched_runs * run_symbols);
-    signal filtered(count);
-    for (int k = 0; k < count; ++k) {
-        for (int n = std::max(2 * k - half, 0); n <= std::min(2 * k + half, int(x.size()) - 1);
-             ++n) {
-            filtered[k] += plan.taps[2 * k + half - n] * x[n];
-        }
-    }
-    const signal wanted(outputs, outputs + count);
-    const signal varying = about_mean(filtered, 1);
-    const signal wanted_varying = about_mean(wanted, 1);
-    std::vector<std::complex<double>> matches((count + run_symbols - 1) / run_symbols + 1);
-    for (int k = 0; k < count; ++k) {
-        matches[k / run_symbols] += wanted_varying[k] * std::conj(varying[k]);
-    }
-    double size = 0;
-    for (const std::complex<double> match : matches) {
-        size += std::abs(match);
-    }
-    const auto gain = float(size / count / excerpt{varying}.mean_power()) *
-                      phasor(cycles_of(matches[0] + matches[1]));
-    for (cfloat& tap : plan.taps) {
-        tap *= gain;
-    }
-    plan.bias =
-        cfloat(sum_of(wanted) - sum_of(filtered) * std::complex<double>(gain)) / float(count);
+signal unkeyed(excerpt y, const survey& found, const signal_format& format) {
+    keying_remover(format, found.line_snr()).apply(y.samples.data(), 0, y.size() / 2);
+    return std::move(y.samples);
 }
 
-/// From the channel between the trial's decisions and `y`. None if they don't explain it.
-std::optional<equalizer_plan> plan_from_decisions(const trial& run, const signal& y, int reach) {
-    const symbol_detector& detector = *run.detector;
-    const int width = detector.outputs().width();
-    channel_fit fit(reach * width, run.count * width);
-    const signal x = detector.engine_input(&y[2 * std::size_t(run.first)], run.count);
-    if (!fit.measure(about_mean(x, 1), about_mean(detector.engine_symbols(run.first, run.count), 2),
-                     0)) {
-        return std::nullopt;
+/// Behind the matched filter, or behind a broader one if the signal's band is wider than was told.
+std::optional<equalizer_plan> best_plan(const trial& run, const survey& found, resampler& matched,
+                                        const signal_format& format, int reach) {
+    signal y = unkeyed(found.filtered(matched, 2), found, format);
+    std::optional<equalizer_plan> plan = run.plan_for(y, reach);
+    double rolloff = format.rolloff;
+    if (plan && !format.staggered() && rolloff < broad_rolloff) {
+        resampler broad = resampler::matched(matched.input(), broad_rolloff);
+        signal more = unkeyed(found.filtered(broad, 2), found, format);
+        auto other = run.plan_for(
+            more, std::min(reach, std::max(plan->channel_reach, equalizer_plan::shortest_reach)));
+        if (other && other->error < worthwhile * plan->error) {
+            plan = std::move(other);
+            y = std::move(more);
+            rolloff = broad_rolloff;
+        }
     }
-    const auto [estimate, noise, tap_variance, level] = fit.model();
-    const signal response = significant_part(
-        estimate, tap_variance / std::max(detector.engine_readings().efficiency, least_efficiency));
-    equalizer_plan plan;
-    for (int k = 0, middle = int(response.size()) / 2; k < int(response.size()); ++k) {
-        const int distance = response[k] != cfloat{} ? std::abs(k - middle) / (2 * width) : 0;
-        plan.channel_reach = std::max(plan.channel_reach, distance);
+    if (plan && plan->readings.efficiency < equalizer_plan::sure_efficiency) {
+        // Unsure decisions side with the taps that made them, and the first taps were rough.
+        const trial again(y, format, *plan);
+        plan = again.count >= run.count ? again.plan_for(y, reach).value_or(*plan) : plan;
     }
-    plan.taps = wiener_taps(response, noise, equalizer_plan::longest_reach);
-    for (cfloat& tap : plan.taps) {
-        tap /= level;
+    if (plan) {
+        plan->rolloff = rolloff;
     }
-    match_outputs(x, &detector.outputs().values[detector.outputs().index_of(run.first)], plan);
-    // They are NaN if no path stood out.
-    if (!std::all_of(plan.taps.begin(), plan.taps.end(), usable<cfloat>)) {
-        return std::nullopt;
-    }
-    plan.readings = detector.engine_readings();
-    plan.reach = int(plan.taps.size()) / 4;
-    plan.fitted_symbols = run.first + run.count;
     return plan;
 }
 
@@ -144,6 +106,7 @@ equalizer_plan blind_plan(const signal_format& format, const survey& found, int 
     const int reach = std::max(ringing * 3 / 4, equalizer_plan::shortest_reach);
     equalizer_plan plan{std::min(reach * (format.staggered() ? 2 : 1), longest_blind_reach),
                         found.echoes.spread + equalizer_plan::shortest_reach / 2};
+    plan.rolloff = format.rolloff;
     plan.carrier_doubt = found.exact_carrier ? plan.carrier_doubt : float(scanner::offset_margin);
     return plan;
 }
@@ -151,10 +114,7 @@ equalizer_plan blind_plan(const signal_format& format, const survey& found, int 
 } // namespace
 
 rehearsal rehearse(survey& found, resampler& matched, const signal_format& format) {
-    const auto plain_psk = [&](excerpt y) {
-        keying_remover(format, found.line_snr()).apply(y.samples.data(), 0, y.size() / 2);
-        return std::move(y.samples);
-    };
+    const auto plain_psk = [&](excerpt y) { return unkeyed(std::move(y), found, format); };
     const excerpt raw = found.filtered(matched, 2);
     const equalizer_plan blind = blind_plan(format, found, found.echoes.ringing);
     trial run(plain_psk(raw), format, blind);
@@ -183,19 +143,9 @@ rehearsal rehearse(survey& found, resampler& matched, const signal_format& forma
     const int reach = found.echoes.spread + equalizer_plan::shortest_reach;
     correct_tones(run, found.filtered(matched, 2), std::min(reach, longest), tone_tracker(matched),
                   found.tuned);
-    const signal y = plain_psk(found.filtered(matched, 2));
     const int fitted_reach = std::clamp(reach, std::min(usual_channel_reach, longest / 3), longest);
-    std::optional<equalizer_plan> plan = plan_from_decisions(run, y, fitted_reach);
-    if (plan && plan->readings.efficiency < equalizer_plan::sure_efficiency) {
-        // Unsure decisions side with the taps that made them, and the first taps were rough.
-        const trial again(y, format, *plan);
-        plan = again.count >= run.count
-                   ? plan_from_decisions(again, y, fitted_reach).value_or(*plan)
-                   : plan;
-    }
-    return {plan.value_or(blind),
-            interval{raw.time(2 * run.first), raw.time(2 * (run.first + run.count))},
-            {}};
+    equalizer_plan plan = best_plan(run, found, matched, format, fitted_reach).value_or(blind);
+    return {plan, interval{raw.time(2 * run.first), raw.time(2 * (run.first + run.count))}, {}};
 }
 
 } // namespace gr::correntropy::dsp

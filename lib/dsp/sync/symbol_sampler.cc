@@ -27,14 +27,13 @@ trend_tracker carrier_trend(const oscillator& from, double sweep_doubt) {
 
 } // namespace
 
-symbol_sampler::symbol_sampler(const baseband& input, resampler& matched,
-                               const signal_format& format, symbol_detector& detector,
-                               double frequency)
-    : d_input(input), d_matched(matched), d_format(format),
+symbol_sampler::symbol_sampler(const baseband& input, const signal_format& format,
+                               symbol_detector& detector, double frequency)
+    : d_input(input), d_matched(resampler::matched(input, format.rolloff)), d_format(format),
       d_detector(detector), d_tuned{{0, 0, frequency}, {}, {}},
       d_trends{clock_trend({}, signal_format::widest_clock_error),
                carrier_trend(d_tuned.carrier, signal_format::fastest_sweep)},
-      d_keying(format, 0), d_probe(std::in_place, matched, equalizer_plan{}),
+      d_keying(format, 0), d_probe(std::in_place, d_matched, equalizer_plan{}),
       d_samples(2 * run_symbols) {}
 
 double symbol_sampler::time_of(std::int64_t symbol) const {
@@ -139,6 +138,7 @@ void symbol_sampler::restart(const survey& found, equalizer_plan plan, std::int6
     d_trends.carrier =
         carrier_trend(d_tuned.carrier, found.exact_carrier ? 1 / power(found.when.length())
                                                            : signal_format::fastest_sweep);
+    d_matched = resampler::matched(d_input, plan.rolloff);
     d_probe.emplace(d_matched, plan);
     // The rehearsal counted its symbols, and so their turns, from the first tick.
     const std::int64_t first = symbol_at(found.clock.tick_near(found.when.start));

@@ -13,8 +13,8 @@ class symbol_sampler {
 public:
     static constexpr int run_symbols = 256;
 
-    symbol_sampler(const baseband& input, resampler& matched, const signal_format& format,
-                   symbol_detector& detector, double frequency);
+    symbol_sampler(const baseband& input, const signal_format& format, symbol_detector& detector,
+                   double frequency);
 
     double time_of(std::int64_t symbol) const;
     /// The symbol that is nearest to `time`.
@@ -50,7 +50,7 @@ private:
     void set_clock(const survey& found, const oscillator& clock);
 
     const baseband& d_input;
-    resampler& d_matched;
+    resampler d_matched;
     const signal_format& d_format;
     symbol_detector& d_detector;
 

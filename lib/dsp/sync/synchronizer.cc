@@ -27,8 +27,8 @@ synchronizer::synchronizer(baseband& input, const signal_format& format, symbol_
       d_wide(resampler::wide(input)), d_matched(resampler::matched(input, format.rolloff)),
       d_search(d_wide, format, survey_length(detector.spacing())),
       d_surveyor(input, d_wide, d_matched, format, detector.symmetry(), detector.spacing()),
-      d_sampler(input, d_matched, format, detector, frequency), d_frequency(frequency),
-      d_centre(frequency), d_locked(was_locked) {
+      d_sampler(input, format, detector, frequency), d_frequency(frequency), d_centre(frequency),
+      d_locked(was_locked) {
     detector.begin_stream();
     d_search.restart(0, frequency);
 }
