@@ -8,6 +8,7 @@ Auto Equalizer's soft bits go to gnuradio.fec's decoder, beside those of the sto
 from __future__ import annotations
 
 import argparse
+from typing import Any
 
 import numpy as np
 from gnuradio import blocks, correntropy, digital, fec, gr
@@ -19,7 +20,7 @@ QPSK = digital.constellation_qpsk().base()
 PREAMBLE = np.random.default_rng(0).choice(correntropy.constellation_points(QPSK), 4000)
 
 
-def collect(sink: gr.basic_block, *chain: gr.basic_block) -> NDArray[np.generic]:
+def collect(sink: gr.basic_block, *chain: gr.basic_block) -> NDArray[Any]:
     """Run a chain of blocks into `sink`, and return what arrives."""
     top = gr.top_block()
     top.connect(*chain, sink)

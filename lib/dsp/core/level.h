@@ -19,8 +19,7 @@ struct level {
 
 /// Leaves out erased samples and, round by round, those with over `outlier` times the power.
 template <class T>
-level<T> robust_level(const array_ops<T>& ops, view<T> x,
-                      float outlier = is_complex<T> ? 6 : 9) {
+level<T> robust_level(const array_ops<T>& ops, view<T> x, float outlier = is_complex<T> ? 6 : 9) {
     float limit = std::numeric_limits<float>::max();
     const int count = x.size();
     level<T> found;
@@ -45,8 +44,7 @@ level<T> robust_level(const array_ops<T>& ops, view<T> x,
 
 /// Scales the samples whose magnitude is over `limit` back to it, and calls `limited(k)` for each.
 template <class T, class Limited>
-void limit_magnitudes(const array_ops<T>& ops, span<T> x, int count, float limit,
-                      Limited limited) {
+void limit_magnitudes(const array_ops<T>& ops, span<T> x, int count, float limit, Limited limited) {
     if (ops.moments(x, count, 0, limit * limit).count == count) {
         return;
     }

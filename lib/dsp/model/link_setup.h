@@ -11,7 +11,8 @@ template <class T>
 struct link_setup {
     link_setup(const constellation<T>& points, const tap_layout& taps)
         : symbols(points), layout(taps) {}
-    link_setup(alphabet<T> known, const tap_layout& taps) : symbols(std::move(known)), layout(taps) {}
+    link_setup(alphabet<T> known, const tap_layout& taps)
+        : symbols(std::move(known)), layout(taps) {}
 
     alphabet<T> symbols;
     tap_layout layout;

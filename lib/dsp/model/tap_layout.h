@@ -5,12 +5,12 @@
 
 namespace gr::correntropy::dsp {
 
-/// Taps as one row for each sample of a symbol, oldest sample first, so that each row filters at the
-/// symbol rate. A tap's offset is how many samples after the symbol's first sample it reads.
+/// Taps as one row for each sample of a symbol, oldest sample first, so that each row filters at
+/// the symbol rate. A tap's offset is how many samples after the symbol's first sample it reads.
 struct tap_layout {
     int num_taps;
-    int sps;  // samples from one output to the next
-    int rows; // of input: one for each sample of a symbol
+    int sps;      // samples from one output to the next
+    int rows;     // of input: one for each sample of a symbol
     int latest;   // greatest offset, and the main tap's index in impulse-response order
     int earliest; // least offset
     int past;     // symbols before the output's own that the taps reach

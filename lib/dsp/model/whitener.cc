@@ -10,7 +10,8 @@ using matrix_of = Eigen::Matrix<wide<T>, Eigen::Dynamic, Eigen::Dynamic>;
 
 template <class T>
 whitener<T>::whitener(const link_setup<T>& setup)
-    : d_ops(setup.ops), d_layout(setup.layout), d_columns(std::min(d_layout.num_taps, most_taps) * d_layout.size()),
+    : d_ops(setup.ops), d_layout(setup.layout),
+      d_columns(std::min(d_layout.num_taps, most_taps) * d_layout.size()),
       d_diagonal(d_layout.size()) {}
 
 template <class T>
@@ -22,8 +23,7 @@ void whitener<T>::prepare_plain(float gain) {
 }
 
 template <class T>
-void whitener<T>::prepare(const input_rows<T>& rows, int first, int count,
-                          scope what) {
+void whitener<T>::prepare(const input_rows<T>& rows, int first, int count, scope what) {
     using matrix = matrix_of<T>;
     const int sps = d_layout.sps;
     const int taps = std::min({what.taps, d_layout.num_taps, most_taps});

@@ -185,9 +185,11 @@ void auto_kernel<T>::expect(const known_signal& known) {
     given.bias = (known.bias - symbols.centre) / symbols.scale;
     given.carrier.epoch = known.first;
     given.prior = known.readings.prior;
-    given.noise = symbols.shapings[given.prior].power * float(std::pow(10, -known.readings.mer / 10));
+    given.noise =
+        symbols.shapings[given.prior].power * float(std::pow(10, -known.readings.mer / 10));
     given.fitted_symbols = int(known.end - known.first);
-    d_receiver->expect({given, float(known.readings.evidence), 0, known.first, known.end, false, true});
+    d_receiver->expect(
+        {given, float(known.readings.evidence), 0, known.first, known.end, false, true});
 }
 
 template <class T>

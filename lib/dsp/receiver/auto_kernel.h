@@ -31,8 +31,8 @@ public:
         float* variance = nullptr; // as demapper takes it
     };
 
-    /// A signal that another kernel locked on. Its symbols are the taps' output plus `bias`, with no
-    /// carrier left.
+    /// A signal that another kernel locked on. Its symbols are the taps' output plus `bias`, with
+    /// no carrier left.
     struct known_signal {
         std::vector<T> taps;
         T bias;

@@ -31,9 +31,15 @@ constexpr float least_inlier_share = 0.9F;
 // For each symbol, of points that stand well apart and of those that begin to touch
 constexpr float clear_evidence = 2;
 constexpr float blurred_evidence = 0.7F;
+constexpr float most_of_a_ring = 0.8F;
 constexpr int longest_period = 32;
-// Clear points may carry data that all but repeats. Taps can make blurred ones of any pattern.
-float repeating_share(float evidence) { return evidence > clear_evidence ? 0.93F : 0.7F; }
+// Only clear points can vouch for data that all but repeats. Taps can make blurred ones of any
+// pattern.
+float repeating_share(float evidence, int dimensions, int count) {
+    return evidence * 2 / float(dimensions) > 2.8F
+               ? 0.93F
+               : std::max(0.2F + 0.12F * evidence, 3.5F / std::sqrt(float(count)));
+}
 
 // An equalizer's own outputs are coloured by up to this much, where the channel has a dip.
 constexpr float usual_colour = 0.2F;
@@ -43,6 +49,17 @@ template <class T>
 bool too_noisy(const output_law<T>& law) {
     return law.noise * (1.6F + 0.1F * float(law.points.label_bits())) >
            power(law.points.spacing()) * half_dimensions<T>;
+}
+
+/// Whether the outputs are BPSK or QPSK on a carrier, which can step round a ring of more points.
+template <class T>
+bool spins(const array_ops<T>& ops, view<T> y) {
+    constexpr float tone_evidence = 1.5F;
+    buffer<T> raised(y.size());
+    ops.multiply(y, y, raised.all(), y.size());
+    const float second = colour_evidence<T>(ops, raised.all());
+    ops.multiply(raised.all(), raised.all(), raised.all(), y.size());
+    return std::max(second, colour_evidence<T>(ops, raised.all())) > tone_evidence;
 }
 
 /// Whether changes of symbol come too seldom one after another, as when each is held for a while.
@@ -112,8 +129,7 @@ std::vector<float> fit_test<T>::point_shares(view<T> y, view<T> decisions, float
 }
 
 template <class T>
-bool fit_test<T>::uses_few_points(const output_law<T>& law,
-                                  const std::vector<float>& shares) const {
+float fit_test<T>::used_share(const output_law<T>& law, const std::vector<float>& shares) const {
     // Noise takes this share of a point's outputs to each neighbour, and outliers land anywhere.
     const float leak =
         std::erfc(law.points.spacing() / 2 * std::sqrt(half_dimensions<T> / law.noise)) / 2;
@@ -135,7 +151,7 @@ bool fit_test<T>::uses_few_points(const output_law<T>& law,
         listed += float(counts);
         used += float(counts && shares[m] > stray * std::min(odds, 1.0F) + chance);
     }
-    return used <= least_used_share * listed;
+    return used / listed;
 }
 
 /// Whether errors follow the neighbouring symbols one way on I and the other on Q, which no linear
@@ -169,15 +185,16 @@ finding fit_test<T>::examine(const output_law<T>& law, float evidence) {
     evidence = few_outliers ? evidence : std::min(evidence, blurred_evidence);
     // Once there is a lock, the data may be what it likes.
     if (d_found != finding::fits) {
-        if (repeats(d_setup.ops, y.first(std::min(d_count, fewest_to_drop)), longest_period,
-                    repeating_share(evidence))) {
-            return finding::repeating;
-        }
         if (holds_symbols(decisions) ||
             colour_evidence(d_setup.ops, y) > evidence / 2 + usual_colour + 12 / float(d_count)) {
             return finding::oversampled;
         }
-        if (uses_few_points(law, shares)) {
+        if (repeats(d_setup.ops, y.first(std::min(d_count, fewest_to_drop)), longest_period,
+                    repeating_share(evidence, dimensions<T>, std::min(d_count, fewest_to_drop)))) {
+            return finding::repeating;
+        }
+        const float used = used_share(law, shares);
+        if (used <= least_used_share || (used <= most_of_a_ring && spins(d_setup.ops, y))) {
             return d_count < 2 * int(shares.size()) ? finding::undecided : finding::few_points;
         }
     }

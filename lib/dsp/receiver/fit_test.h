@@ -26,7 +26,7 @@ private:
     finding compare_shapes(const output_law<T>& law, const std::vector<float>& shares,
                            float evidence);
     std::vector<float> point_shares(view<T> y, view<T> decisions, float noise) const;
-    bool uses_few_points(const output_law<T>& law, const std::vector<float>& shares) const;
+    float used_share(const output_law<T>& law, const std::vector<float>& shares) const;
     bool staggered(view<T> y, view<T> decisions) const;
 
     const link_setup<T>& d_setup;

@@ -102,9 +102,9 @@ template <class T>
 residual_sums<T> tracker<T>::compare_with_own_noise() {
     constexpr float sudden = 3;
     residual_sums<T> sums = d_block.compare(d_block.law());
-    if (sums.weight > block_symbols / 2 && sums.noise() * sudden < d_block.noise) {
+    if (sums.weight > 0.5F * block_symbols && sums.noise() * sudden < d_block.noise) {
         d_block.noise = std::max(sums.noise(), least_noise);
-    } else if (sums.weight < block_symbols * 3 / 4) {
+    } else if (sums.weight < 0.75F * block_symbols) {
         // Gaussian errors put about 65% of the distances below their power.
         constexpr int too_few = block_symbols / 8;
         d_setup.judge.decide(d_setup.symbols.points, d_block.y(), block_symbols, d_scratch.all(),
