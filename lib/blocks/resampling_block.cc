@@ -113,7 +113,7 @@ void resampling_block::place_tags() {
         } else if (d_marked.empty()) {
             continue;
         } else {
-            tag = std::move(d_marked.front());
+            tag = d_marked.front();
             d_marked.pop_front();
         }
         d_tags.emplace(item, std::move(tag));

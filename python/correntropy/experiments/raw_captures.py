@@ -92,6 +92,5 @@ def raw_captures(trials: int) -> Outcome:
         median, most = np.quantile(losses, [0.5, 0.9], method="inverted_cdf")
         rows.append(Row(f"dB lost, {name}", f"{median:.2f}; nine in ten, {most:.2f}"))
     axes.set_yticks(range(len(CASES)), CASES)
-    axes.set_xscale("symlog", linthresh=1)
     axes.set(xlabel="dB lost on each link", ylim=(len(CASES), -1))
     return Outcome(figure, rows)
