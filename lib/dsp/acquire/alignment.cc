@@ -118,12 +118,14 @@ link_model<T> align_with_known(const window<T>& input, const link_model<T>& mode
     return turned;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define CORRENTROPY_INSTANTIATE(T)                                                                 \
     template link_model<T> align_with_input(const window<T>&, candidate<T>, int, fit_tools<T>&);   \
     template std::optional<link_model<T>> align_with(const window<T>&, const candidate<T>&,        \
                                                      const link_model<T>&, fit_tools<T>&);         \
     template link_model<T> align_with_known(const window<T>&, const link_model<T>&, const T*,      \
                                             fit_tools<T>&);
+// NOLINTEND(bugprone-macro-parentheses)
 CORRENTROPY_INSTANTIATE(float)
 CORRENTROPY_INSTANTIATE(cfloat)
 

@@ -234,6 +234,7 @@ candidate<T> fit_known(const window<T>& input, link_model<T> start, const T* kno
     return fit;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define CORRENTROPY_INSTANTIATE(T)                                                                 \
     template std::optional<candidate<T>> find_shaping(const window<T>&, const candidate<T>&,       \
                                                       fit_tools<T>&);                              \
@@ -244,6 +245,7 @@ candidate<T> fit_known(const window<T>& input, link_model<T> start, const T* kno
     template candidate<T> refine(const window<T>&, candidate<T>, int, int, fit_tools<T>&);         \
     template candidate<T> fit_known(const window<T>&, link_model<T>, const T*, int, int,           \
                                     fit_tools<T>&);
+// NOLINTEND(bugprone-macro-parentheses)
 CORRENTROPY_INSTANTIATE(float)
 CORRENTROPY_INSTANTIATE(cfloat)
 
