@@ -174,6 +174,15 @@ def test_bits_are_zero_without_a_lock_and_weak_for_a_lost_symbol():
     assert not ratios[6100:].any()
 
 
+def test_a_weak_signal_has_soft_bits_to_the_end_of_its_stream():
+    for seed in range(20):
+        block = auto("qpsk")
+        block.process(
+            simulate_link("qpsk", 5000 + 7 * seed, channel=[1], snr_db=3, seed=seed).received
+        )
+        assert block.flush(bits=True)[1].any(axis=1).all()
+
+
 def test_the_third_port_gives_what_process_does():
     x = simulate_link("8psk", 3000, impulse_rate=0.02).received
     top, sink = gr.top_block(), blocks.vector_sink_f(3)

@@ -90,7 +90,7 @@ TEST_CASE_TEMPLATE("a follower goes through every state, and locks only the sign
     following.start(rig.true_model(400, 300), 0, std::nullopt, 700);
     std::vector<state> states{following.now()};
     while (following.now() != state::searching && following.tracking().has_input(rig.input)) {
-        following.step(rig.input, {false, true, 0}, queue);
+        following.step(rig.input, {false, true, 0, stage_rig<T>::length}, queue);
         states.push_back(following.now());
     }
     states.erase(std::remove(states.begin(), states.end(), state::following), states.end());

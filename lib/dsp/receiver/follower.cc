@@ -59,7 +59,8 @@ followed_block follower<T>::step(const sample_store<T>& input, const following_o
             }
         });
 
-    const bool ended = d_monitor.observe(block, first);
+    const bool ended = d_monitor.observe(
+        block, first, int(std::min<symbol_index>(options.end - first, block_symbols)));
     if (ended) {
         close(options, queue);
     }

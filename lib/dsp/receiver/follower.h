@@ -12,6 +12,7 @@ struct following_options {
     bool taps_fixed;
     bool remove_impulses;
     symbol_index oldest; // output that is still queued
+    symbol_index end; // of the stream; what follows is padding, and no sign that the signal ended
 };
 
 /// What following one block brought.

@@ -33,7 +33,7 @@ float lock_monitor::least_support() const {
     return std::min(usual / 3, usual - least_threshold / 2 - 3.5F * std::sqrt(2 * usual));
 }
 
-bool lock_monitor::scan(const block_report& block, symbol_index first) {
+bool lock_monitor::scan(const block_report& block, symbol_index first, int count) {
     const float limit = threshold();
     auto [noise, spin] = d_tests;
     bool ended = false;
@@ -47,7 +47,7 @@ bool lock_monitor::scan(const block_report& block, symbol_index first) {
         noise.sum = spin.sum = 0;
         noise.zero = spin.zero = first + k;
     }
-    for (; k < block_symbols; ++k) {
+    for (; k < count; ++k) {
         const auto add = [&](cumulative_sum& test, float support) {
             const float toll = least_toll + kept_share * power(test.usual);
             test.sum = std::max(test.sum + (d_present ? toll - support : support - toll), 0.0F);
@@ -73,8 +73,8 @@ bool lock_monitor::scan(const block_report& block, symbol_index first) {
     return ended;
 }
 
-bool lock_monitor::observe(const block_report& block, symbol_index first) {
-    const bool ended = scan(block, first);
+bool lock_monitor::observe(const block_report& block, symbol_index first, int count) {
+    const bool ended = scan(block, first, count);
     d_tone_blocks = block.holds == content::tone ? std::min(d_tone_blocks + 1, longest_tone) : 0;
     if (block.holds != content::data) {
         return ended;

@@ -16,8 +16,9 @@ public:
 
     /// For a model with this many fitted parameters, which is expected to show `evidence` a symbol.
     void start(float evidence, int parameters, symbol_index position);
-    /// Takes the block that starts at `first`. Returns whether a signal ended in it or before it.
-    bool observe(const block_report& block, symbol_index first);
+    /// Takes `count` outputs of the block that starts at `first`. Returns whether a signal ended in
+    /// them or before them.
+    bool observe(const block_report& block, symbol_index first, int count = block_symbols);
 
     bool present() const { return d_present; }
     /// Whether neither rival could have shown the support that the present signal has.
@@ -51,7 +52,7 @@ private:
     };
 
     float threshold() const;
-    bool scan(const block_report& block, symbol_index first);
+    bool scan(const block_report& block, symbol_index first, int count);
 
     std::array<cumulative_sum, 2> d_tests;
     std::array<float, 2> d_needed{}; // for a proof

@@ -69,7 +69,7 @@ int receiver<T>::peek(const T* in, int count, const output_rows<T>& out, origin*
         // To the tracker, a long run of erased samples would look like a storm of impulses.
         d_input.pad(in, count, ahead.tracking().model().dc, padding);
         while (ahead.now() != state::searching && ahead.tracking().position() < end) {
-            ahead.step(d_input, options(), queue);
+            ahead.step(d_input, options(end), queue);
         }
         d_input.pad(in, count, erased_sample<T>, padding);
     }
@@ -144,7 +144,7 @@ template <class T>
 void receiver<T>::track() {
     while (tracking() && d_follower.tracking().has_input(d_input)) {
         const bool was_locked = d_follower.now() == state::locked;
-        const followed_block block = d_follower.step(d_input, options(), d_queue);
+        const followed_block block = d_follower.step(d_input, options(d_input.head()), d_queue);
         if (block.ended_lock) {
             d_settled = std::max(d_settled, d_follower.monitor().ended());
             d_onset = std::max(d_onset, d_settled);

@@ -63,8 +63,8 @@ private:
         return d_settings.frozen || (d_trained && !d_settings.adapt_after_training);
     }
     bool tracking() const { return d_follower.now() != state::searching; }
-    following_options options() const {
-        return {taps_fixed(), d_settings.remove_impulses, oldest()};
+    following_options options(symbol_index end) const {
+        return {taps_fixed(), d_settings.remove_impulses, oldest(), end};
     }
 
     void next_block();
