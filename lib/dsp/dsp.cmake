@@ -14,6 +14,12 @@ add_library(correntropy-dsp OBJECT ${sources} ${rule_sources})
 list(FILTER sources INCLUDE REGEX /dsp/rules/)
 set_source_files_properties(${sources} ${rule_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
+if(SANITIZERS)
+    # Optimising Eigen's instrumented templates would take a quarter of the build.
+    set_property(SOURCE ${CMAKE_CURRENT_LIST_DIR}/model/whitener.cc
+        ${CMAKE_CURRENT_LIST_DIR}/rules/cancel/normal_equations.cc APPEND PROPERTY COMPILE_OPTIONS -O0)
+endif()
+
 target_include_directories(correntropy-dsp PUBLIC
     ${CMAKE_CURRENT_LIST_DIR}/.. ${CMAKE_CURRENT_LIST_DIR}/../../include
     $<$<TARGET_EXISTS:gnuradio::gnuradio-runtime>:$<TARGET_PROPERTY:gnuradio::gnuradio-runtime,INTERFACE_INCLUDE_DIRECTORIES>>)

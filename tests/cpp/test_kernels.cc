@@ -59,3 +59,22 @@ TEST_CASE_TEMPLATE("the automatic receiver locks, and repairs impulses", T, floa
         CHECK(air.error_db(&y[2000], 2000 - kernel.delay(), 2000) < -29);
     });
 }
+
+TEST_CASE_TEMPLATE("training marks, gaps and the stream's end stay within the stored input", T,
+                   float, cfloat) {
+    constexpr int count = 14000;
+    dsp::link<T> air(count);
+    std::fill_n(&air.received[13200], 150, erased_sample<T>);
+    // A second mark comes while the first one's long sequence is still being fitted.
+    auto_kernel<T> kernel(auto_kernel<T>::checked_settings(usual_points<T>(), 21, 1, true,
+                                                           {&air.sent[0], &air.sent[13000]}, true));
+    kernel.start_training(0);
+    kernel.start_training(100);
+    std::vector<T> y(count + kernel.delay());
+    std::vector<float> bits(y.size() * kernel.bits_per_symbol());
+    kernel.process(air.received.data(), count, {y.data(), nullptr, nullptr, 0, bits.data()});
+    kernel.peek(nullptr, 0, {y.data(), nullptr, nullptr, count, bits.data()});
+    CHECK(air.error_db(&y[kernel.delay()], 0, 13000) < -30);
+    CHECK(air.error_db(&y[13400 + kernel.delay()], 13400, 590) < -30);
+    CHECK(bits.back() != 0);
+}

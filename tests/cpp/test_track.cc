@@ -27,13 +27,13 @@ symbol_block<T> equalize(stage_rig<T>& rig, input_stage<T>& loader, const link_m
 /// The error power that the filters leave on a phase with this sweep and walk.
 double phase_error(double sweep, float walk) {
     const std::vector<float> noise = gaussian<float>(1000, 1, 0.02F);
-    const std::vector<float> steps = gaussian<float>(1000, 2, 4 * walk);
+    const std::vector<float> steps = gaussian<float>(1000, 2);
     phase_filters filters(0.7F);
     filters.start({}, 0, 0.0064, 100);
     double wandered = 0;
     double total = 0;
     for (symbol_index n = 0; n < 1000; ++n) {
-        wandered += steps[n];
+        wandered += 4 * walk * steps[n];
         const double phase = wandered + sweep * power(16.0 * double(n) + 7.5) / 2;
         const auto error = [&] {
             return std::remainder(phase - filters.line(16 * n, 16).phase_at(16 * n + 7) -
