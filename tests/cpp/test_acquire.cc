@@ -5,6 +5,7 @@
 #include "dsp/acquire/trainer.h"
 #include "stage_rig.h"
 
+using namespace gr::correntropy;
 using namespace gr::correntropy::dsp;
 
 TEST_CASE_TEMPLATE("the sample store keeps its depth, and refuses what is older", T, float,
@@ -22,7 +23,7 @@ TEST_CASE_TEMPLATE("the sample store keeps its depth, and refuses what is older"
 }
 
 TEST_CASE_TEMPLATE("a window has unit power, no DC and no impulses", T, float, cfloat) {
-    link<T> air(stage_rig<T>::length);
+    dsp::link<T> air(stage_rig<T>::length);
     for (int k = 0; k < int(air.received.size()); ++k) {
         air.received[k] = 1e4F * (air.received[k] + (k % 50 == 0 ? 30.0F : 3.0F));
     }
@@ -57,9 +58,8 @@ TEST_CASE_TEMPLATE("constant modulus opens the eye, and decisions finish the job
 TEST_CASE("the carrier is found for square, cross and ring constellations") {
     for (const char* name : {"qpsk", "8psk", "32qam", "16apsk"}) {
         CAPTURE(name);
-        const alphabet<cfloat> symbols{
-            constellation<cfloat>(gr::correntropy::constellation_points(name))};
-        const link<cfloat> air(500, {1}, 0.05F, 1, symbols.points.points());
+        const alphabet<cfloat> symbols{constellation<cfloat>(constellation_points(name))};
+        const dsp::link<cfloat> air(500, {1}, 0.05F, 1, symbols.points.points());
         buffer<cfloat> y(500);
         for (int k = 0; k < 500; ++k) {
             y.set(k, air.received[k] * std::polar(1.0F, 0.1F * float(k)));

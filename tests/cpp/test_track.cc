@@ -4,6 +4,7 @@
 #include "dsp/track/tracker.h"
 #include "stage_rig.h"
 
+using namespace gr::correntropy;
 using namespace gr::correntropy::dsp;
 
 namespace {
@@ -71,7 +72,7 @@ TEST_CASE("the carrier tracker pulls in a phase error within the block that show
 
 TEST_CASE_TEMPLATE("the remover rebuilds a hit sample that the input stage has shrunk", T, float,
                    cfloat) {
-    link<T> air(stage_rig<T>::length);
+    dsp::link<T> air(stage_rig<T>::length);
     air.received[1030] += 20.0F;
     stage_rig<T> rig(air);
     const link_model<T> model = rig.true_model().model;
