@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "blocks/command_port.h"
 #include "blocks/guarded.h"
 #include "blocks/messages.h"
 #include "dsp/simd/flush_denormals.h"
@@ -33,7 +34,7 @@ public:
     std::uint64_t restarts() const override { return kernel()->restarts(); }
 
     void set_status_interval(std::int64_t items) override {
-        dsp::check_range<std::int64_t>("status_interval", items, 0, longest_interval);
+        dsp::check_range<std::int64_t>("status_interval", items, 0, longest_status_interval);
         const std::lock_guard hold(d_mutex);
         d_status_interval = items;
     }
@@ -49,8 +50,11 @@ protected:
         this->set_tag_propagation_policy(block::TPP_DONT);
         this->message_port_register_out(d_status_port);
         this->message_port_register_in(pmt::intern("cmd"));
-        this->set_msg_handler(pmt::intern("cmd"),
-                              [this](const pmt::pmt_t& message) { handle(message); });
+        this->set_msg_handler(pmt::intern("cmd"), [this](const pmt::pmt_t& message) {
+            apply_command(
+                message, *this->d_logger,
+                [this](const std::string& name, const pmt::pmt_t& value) { apply(name, value); });
+        });
     }
 
     locked_access<Kernel> kernel() { return {d_mutex, d_kernel}; }
@@ -112,8 +116,6 @@ protected:
     }
 
 private:
-    static constexpr std::int64_t longest_interval = 1'000'000'000'000;
-
     bool has_listener() { return !pmt::is_null(this->message_subscribers(d_status_port)); }
 
     pmt::pmt_t readings() const {
@@ -136,32 +138,6 @@ private:
         }
     }
 
-    // An exception that left a handler would kill the block's thread.
-    void handle(const pmt::pmt_t& message) {
-        if (pmt::is_pair(message) && pmt::is_symbol(pmt::car(message))) {
-            handle_entry(message);
-            return;
-        }
-        pmt::pmt_t rest = message;
-        for (; pmt::is_pair(rest); rest = pmt::cdr(rest)) {
-            handle_entry(pmt::car(rest));
-        }
-        if (!pmt::is_null(rest)) {
-            this->d_logger->warn("cmd ignored: it must be a dict of settings");
-        }
-    }
-
-    void handle_entry(const pmt::pmt_t& entry) {
-        try {
-            if (!pmt::is_pair(entry) || !pmt::is_symbol(pmt::car(entry))) {
-                dsp::refuse("it must be a dict with symbols as keys");
-            }
-            apply(pmt::symbol_to_string(pmt::car(entry)), pmt::cdr(entry));
-        } catch (const std::exception& error) {
-            this->d_logger->warn("cmd ignored: {}", error.what());
-        }
-    }
-
     void apply(const std::string& name, const pmt::pmt_t& value) {
         if (name == "freeze") {
             freeze(flag_from(name, value));
@@ -172,8 +148,7 @@ private:
         } else if (name == "taps") {
             set_taps(samples_from<T>(name, value));
         } else if (name == "status_interval") {
-            set_status_interval(std::int64_t(
-                dsp::check_range(name, number_from(name, value), 0.0, double(longest_interval))));
+            set_status_interval(status_interval_from(value));
         } else if (!apply_setting(name, value)) {
             dsp::refuse("this block has no setting named ", name);
         }

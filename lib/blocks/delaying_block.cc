@@ -1,24 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "blocks/delaying_block.h"
 
-#include <gnuradio/block_detail.h>
-#include <gnuradio/buffer_reader.h>
+#include "blocks/stream_ends.h"
 
 #include <algorithm>
 #include <cstring>
 
 namespace gr::correntropy {
-namespace {
-
-/// 0 if the value is no length.
-std::int64_t length_in(const pmt::pmt_t& value) {
-    if (pmt::is_uint64(value)) {
-        return std::int64_t(pmt::to_uint64(value) & INT64_MAX);
-    }
-    return pmt::is_integer(value) ? std::max<std::int64_t>(pmt::to_long(value), 0) : 0;
-}
-
-} // namespace
 
 delaying_block::delaying_block(int sps, int delay, const std::string& length_tag)
     : d_sps(sps), d_delay(delay),
@@ -48,21 +36,15 @@ std::int64_t delaying_block::unfinished_samples() const {
     return std::int64_t(d_stream.unfinished.size()) / input_size();
 }
 
-bool delaying_block::input_ends_after(std::int64_t items) const {
-    const buffer_reader_sptr input = detail()->input(0);
-    const thread::scoped_lock hold(*input->mutex());
-    return input->done() && input->items_available() == items;
-}
-
 void delaying_block::forecast(int /*room*/, gr_vector_int& needed) {
-    needed[0] = d_stream.sent < d_stream.backlog_end || input_ends_after(0) ? 0 : 1;
+    needed[0] = d_stream.sent < d_stream.backlog_end || input_ends_after(*this, 0) ? 0 : 1;
 }
 
 int delaying_block::general_work(int room, gr_vector_int& available,
                                  gr_vector_const_void_star& inputs, gr_vector_void_star& outputs) {
     buffers io{
         static_cast<const std::byte*>(inputs[0]), available[0], nitems_read(0), outputs, room, 0};
-    const bool last = input_ends_after(available[0]);
+    const bool last = input_ends_after(*this, available[0]);
     send_backlog(io);
     while (io.written < room && io.available > 0) {
         if (!d_stream.begun || (d_stream.in_packets && d_stream.packet_left == 0)) {

@@ -70,7 +70,6 @@ private:
     std::int64_t input_size() const;
     std::int64_t output_size(std::size_t port) const;
     std::int64_t unfinished_samples() const;
-    bool input_ends_after(std::int64_t items) const;
 
     void begin_packet(buffers& io);
     void read(buffers& io);

@@ -12,17 +12,8 @@ template <class Class>
 void def_controls(Class& cls) {
     using Block = typename Class::type;
     using T = typename Block::sample_type;
-    cls.def(
-           "taps",
-           [](const Block& block) {
-               std::vector<T> taps;
-               {
-                   const py::gil_scoped_release release;
-                   taps = block.taps();
-               }
-               return to_array(taps);
-           },
-           "The taps in impulse-response order: y = numpy.convolve(x, taps).")
+    cls.def("taps", &taps_of<Block>,
+            "The taps in impulse-response order: y = numpy.convolve(x, taps).")
         .def(
             "set_taps",
             [](Block& block, py::handle taps) {

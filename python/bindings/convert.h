@@ -107,6 +107,17 @@ auto unlocked(Run run) {
     return run();
 }
 
+/// Reads them without the GIL, since a streaming thread may hold the block's lock.
+template <class Block>
+auto taps_of(const Block& block) {
+    decltype(block.taps()) taps;
+    {
+        const py::gil_scoped_release release;
+        taps = block.taps();
+    }
+    return to_array(taps);
+}
+
 /// An array of at most `room` items. `run(y)` is called without the GIL, and returns how many it
 /// wrote.
 template <class T, class Run>

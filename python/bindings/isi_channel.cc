@@ -41,17 +41,7 @@ void bind_for(py::module_& module) {
                 return filled<T>(block.delay(), [&](T* y) { return block.flush(y); });
             },
             "Ends the stream and returns the delay() outputs that process() has not yet given.")
-        .def(
-            "taps",
-            [](const Block& block) {
-                std::vector<T> taps;
-                {
-                    const py::gil_scoped_release release;
-                    taps = block.taps();
-                }
-                return to_array(taps);
-            },
-            "The impulse response.")
+        .def("taps", &taps_of<Block>, "The impulse response.")
         .def(
             "set_taps",
             [](Block& block, py::handle value) {
