@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/detect/hit_fitter.h"
 
+#include "dsp/core/rough_math.h"
+
 namespace gr::correntropy::dsp {
 namespace {
 
@@ -9,13 +11,6 @@ template <class T>
 constexpr float new_hit_cost = is_complex<T> ? 1.0F : 1.3F;
 // Small impulses are likelier than large ones, so an impulse's own size counts as misfit too.
 constexpr float size_weight = 0.25F;
-
-/// The scalar twin of the logarithm in trial_ops::misfit.
-float rough_log2(float value) {
-    std::int32_t bits = 0;
-    std::memcpy(&bits, &value, sizeof bits);
-    return float(bits) * 0x1p-23F - 127;
-}
 
 } // namespace
 

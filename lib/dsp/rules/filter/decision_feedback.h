@@ -6,12 +6,7 @@
 // again, several histories of decisions compete, and the one that fits best is fed back.
 #pragma once
 
-#include "dsp/core/constellation.h"
-#include "dsp/core/views.h"
-
-#include <algorithm>
-#include <array>
-#include <vector>
+#include "dsp/detect/beam.h"
 
 namespace gr::correntropy::dsp {
 
@@ -39,39 +34,24 @@ public:
     void forget();
 
 private:
-    static constexpr int most_histories = 8;
-    static constexpr int branches = 4;
     static constexpr int calm_symbols = 8;
     static constexpr float noise_memory = 128;
     /// Gaussian noise exceeds this many times its power once in 2000 symbols or less.
     static constexpr float unusual_error = is_complex<T> ? 8 : 12;
 
-    struct candidate {
-        /// The product of 1 + |error|^2 / 4v over the history, which caps an impulse's say.
-        double cost;
-        int parent;
-        T point;
-    };
-
     void extend_histories(T y, view<T> weights, span<T> decisions);
-    int add_candidates(int parent, T y, int count);
-    T* history(std::vector<T>& all, int index) const { return &all[std::size_t(index) * d_taps]; }
 
     const constellation<T>* d_points;
     int d_taps;
     float d_small_error;
     float d_least_noise;
-    /// v, the power of the errors without the unusual ones.
+    /// The power of the errors without the unusual ones.
     float d_noise = 0;
     /// How many more calm symbols end the competition; 0 while there is none.
     int d_unsettled = 0;
 
-    /// The best first, each with its oldest decision first.
-    std::vector<T> d_histories;
-    std::vector<T> d_extended;
-    int d_count = 0;
-    std::array<double, most_histories> d_costs{};
-    std::array<candidate, std::size_t(most_histories) * branches> d_candidates{};
+    beam<T> d_histories;
+    buffer<T> d_row;
 };
 
 } // namespace gr::correntropy::dsp

@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/detect/beam.h"
+
+#include "dsp/core/rough_math.h"
+#include "dsp/model/output_law.h"
+
+namespace gr::correntropy::dsp {
+namespace {
+
+// A sequence with less than this share of the weight is not worth following.
+constexpr float least_share = 1e-5F;
+// Two sequences are merged once a difference between them could cost less than this, or than this
+// share of what it has cost already.
+constexpr float harmless_cost = 0.3F;
+constexpr float harmless_share = 0.02F;
+// If the next point costs more than this, only the points round the target have any chance.
+constexpr float crisp_cost = 5;
+constexpr int group_lanes = 4;
+
+/// The sum of a b, over a multiple of group_lanes.
+template <class T>
+T sum_of_products(view<T> a, view<T> b, int count) {
+    using lanes = float __attribute__((vector_size(sizeof(float) * group_lanes)));
+    const auto load = [](const float* from) {
+        lanes value;
+        std::memcpy(&value, from, sizeof value);
+        return value;
+    };
+    lanes re{};
+    lanes im{};
+    for (int j = 0; j < count; j += group_lanes) {
+        re += load(a.re() + j) * load(b.re() + j);
+        if constexpr (is_complex<T>) {
+            re -= load(a.im() + j) * load(b.im() + j);
+            im += load(a.re() + j) * load(b.im() + j) + load(a.im() + j) * load(b.re() + j);
+        }
+    }
+    return as_sample<T>({(re[0] + re[2]) + (re[1] + re[3]), (im[0] + im[2]) + (im[1] + im[3])});
+}
+
+} // namespace
+
+template <class T>
+beam<T>::beam(const constellation<T>& points, settings given)
+    : d_points(&points), d_settings(given), d_closest(points),
+      d_stride(round_up(given.taps, group_lanes) + group_lanes), d_feedback(d_stride),
+      d_histories(given.width * d_stride), d_extended(d_histories),
+      d_costs(std::size_t(given.width) * d_closest.listed()), d_bonuses(d_costs.size()),
+      d_labels(d_costs.size()), d_live(d_costs.size()), d_group_of(d_costs.size()),
+      d_group_weights(d_costs.size()), d_group_keys(d_costs.size()), d_leaders(d_costs.size()),
+      d_children_of(d_costs.size()), d_label_bits(points.label_bits()) {
+    expect_in_range(given.width <= widest);
+    start();
+}
+
+template <class T>
+void beam<T>::start(view<T> history) {
+    d_histories.all().clear(d_stride);
+    d_histories.all().copy_from(history, std::min(history.size(), d_settings.taps));
+    d_size = 1;
+    d_weights[0] = 1;
+    d_keys[0] = 0;
+}
+
+template <class T>
+void beam<T>::set_row(view<T> row) {
+    const int feedback = row.size() - 1;
+    d_lead = row[0];
+    d_length = round_up(feedback, group_lanes);
+    d_feedback.all().copy_from(row + 1, feedback);
+    (d_feedback.all() + feedback).clear(d_length - feedback);
+
+    const float step_cost = half_dimensions<T> * power(d_points->spacing());
+    const bool crisp = (power(d_lead) - d_settings.prior) * step_cost > crisp_cost;
+    d_children = std::min(crisp ? 4 : (is_complex<T> ? 16 : 6), d_closest.listed());
+
+    const float allowed = std::max(harmless_cost / step_cost, harmless_share * power(d_lead));
+    int memory = feedback;
+    for (float tail = 0; memory > 0 && (tail += power(row[memory])) < allowed;) {
+        --memory;
+    }
+    // Even with no memory, a sequence stands for its own last symbol.
+    const int bits = std::max(memory, 1) * d_label_bits;
+    d_state_mask = bits < 64 ? (std::uint64_t(1) << bits) - 1 : ~std::uint64_t(0);
+}
+
+template <class T>
+int beam<T>::best() const {
+    return int(std::max_element(d_weights.begin(), d_weights.begin() + d_size) - d_weights.begin());
+}
+
+/// Lists each sequence's children with their squared errors. Returns how many each has.
+template <class T>
+int beam<T>::propose(T target, const T* known) {
+    const T* const points = d_points->points().data();
+    const int children = known != nullptr ? 1 : d_children;
+    const T unbias = conjugate(d_lead) / std::max(power(d_lead) - d_settings.prior, 1e-12F);
+    std::array<T, widest> rests; // NOLINT(*-member-init)
+    for (int parent = 0; parent < d_size; ++parent) {
+        rests[parent] = target - sum_of_products<T>(d_feedback.all(), history(parent), d_length);
+    }
+    for (int parent = 0, n = 0; parent < d_size; ++parent) {
+        const T rest = rests[parent];
+        if (known != nullptr) {
+            d_labels[parent] = 0;
+            d_costs[parent] = power(rest - d_lead * *known);
+            d_bonuses[parent] = power(*known);
+            continue;
+        }
+        const std::uint16_t* const labels = d_closest.to(rest * unbias);
+        for (int child = 0; child < children; ++child, ++n) {
+            const T point = points[labels[child]];
+            d_labels[n] = labels[child];
+            d_costs[n] = power(rest - d_lead * point);
+            d_bonuses[n] = power(point);
+        }
+    }
+    return children;
+}
+
+/// Turns the errors into weights that add up to 1. Returns the likelihood that they had.
+template <class T>
+float beam<T>::weigh(int count, int children) {
+    constexpr float greatest_cost = 1e12F;
+    constexpr float widest_gap = 50;
+    float* const costs = d_costs.data();
+    const float bonus = half_dimensions<T> * d_settings.prior;
+    const float knee = d_settings.outlier;
+    float least = greatest_cost;
+    for (int n = 0; n < count; ++n) {
+        const float cost = std::min(greatest_cost, half_dimensions<T> * costs[n]); // also for NaN
+        const float tempered = knee * (1 + rough_log2(std::max(cost * (1 / knee), 1.0F)));
+        costs[n] = std::min(cost, tempered) - bonus * d_bonuses[n];
+        least = std::min(least, costs[n]);
+    }
+    for (int n = 0; n < count; ++n) {
+        costs[n] = std::min(costs[n] - least, widest_gap);
+    }
+    for (int n = 0; n < count; ++n) {
+        costs[n] = rough_decay(costs[n]);
+    }
+    float total = 0;
+    for (int parent = 0, n = 0; parent < d_size; ++parent) {
+        float family = 0;
+        for (int child = 0; child < children; ++child, ++n) {
+            costs[n] *= d_weights[parent];
+            family += costs[n];
+        }
+        total += family;
+    }
+    for (int n = 0; n < count; ++n) {
+        costs[n] *= 1 / total;
+    }
+    return total * rough_decay(std::clamp(least, -widest_gap, widest_gap));
+}
+
+/// Gathers the first `count` of d_live into groups that end alike. Returns how many those are.
+template <class T>
+int beam<T>::merge(int count, int children) {
+    const unsigned per_child = (1U << 16) / children + 1;
+    int groups = 0;
+    for (int i = 0; i < count; ++i) {
+        const int n = d_live[i];
+        const std::uint64_t key = d_keys[n * per_child >> 16] << d_label_bits | d_labels[n];
+        // Keys that share a slot by chance only miss a merger.
+        std::uint16_t& slot = d_slots[(key & d_state_mask) * 0x9E3779B97F4A7C15U >> 56];
+        if (slot < groups && ((d_group_keys[slot] ^ key) & d_state_mask) == 0) {
+            d_group_weights[slot] += d_costs[n];
+            if (d_costs[n] > d_costs[d_leaders[slot]]) {
+                d_leaders[slot] = n;
+                d_group_keys[slot] = key;
+            }
+        } else {
+            slot = groups++;
+            d_group_weights[slot] = d_costs[n];
+            d_leaders[slot] = n;
+            d_group_keys[slot] = key;
+        }
+        d_group_of[i] = slot;
+    }
+    return groups;
+}
+
+template <class T>
+void beam<T>::keep_best(int count, int groups, int children, const T* known) {
+    const float* const weights = d_group_weights.data();
+    const unsigned per_child = (1U << 16) / children + 1;
+    // Halving the range of a threshold takes no branch that depends on the data; a sort does.
+    float threshold = 0;
+    if (groups > d_settings.width) {
+        float low = least_share / 2;
+        threshold = 1;
+        for (int round = 0; round < 7; ++round) {
+            const float middle = std::sqrt(low * threshold);
+            const auto above = std::count_if(weights, weights + groups,
+                                             [middle](float weight) { return weight > middle; });
+            (above >= d_settings.width ? low : threshold) = middle;
+        }
+        threshold = low;
+    }
+    std::array<std::uint16_t, widest + 1> kept; // NOLINT(*-member-init)
+    int size = 0;
+    for (int group = 0; group < groups; ++group) {
+        const bool keeps = weights[group] > threshold && size < d_settings.width;
+        kept[size] = group;
+        d_children_of[group] = keeps ? size : widest;
+        size += int(keeps);
+    }
+
+    float total = 0;
+    for (int child = 0; child < size; ++child) {
+        const int leader = d_leaders[kept[child]];
+        const span<T> extended = d_extended.all() + child * d_stride;
+        const view<T> before = history(int(leader * per_child >> 16));
+        for (int j = 0; j < d_stride - group_lanes; j += group_lanes) {
+            (extended + 1 + j).copy_from(before + j, group_lanes);
+        }
+        extended.set(0, known != nullptr ? *known : d_points->points()[d_labels[leader]]);
+        d_keys[child] = d_group_keys[kept[child]];
+        d_weights[child] = weights[kept[child]];
+        total += d_weights[child];
+    }
+    std::swap(d_histories, d_extended);
+    d_size = size;
+
+    d_branches.resize(count);
+    for (int i = 0; i < count; ++i) {
+        const int n = d_live[i];
+        const int child = d_children_of[d_group_of[i]];
+        d_branches[i] = {d_costs[n] / (child < widest ? weights[d_group_of[i]] : 1), d_labels[n],
+                         std::uint8_t(n * per_child >> 16), std::uint8_t(child)};
+    }
+    for (int child = 0; child < size; ++child) {
+        d_weights[child] *= 1 / total;
+    }
+}
+
+template <class T>
+float beam<T>::step(T target, const T* known) {
+    const int children = propose(target, known);
+    const int count = d_size * children;
+    const float likelihood = weigh(count, children);
+    int live = 0;
+    for (int n = 0; n < count; ++n) {
+        d_live[live] = n;
+        live += int(d_costs[n] > least_share);
+    }
+    keep_best(live, merge(live, children), children, known);
+    const float density = is_complex<T> ? power(d_lead) : std::abs(d_lead);
+    return likelihood * density / (known != nullptr ? 1 : float(d_points->points().size()));
+}
+
+template class beam<float>;
+template class beam<cfloat>;
+
+} // namespace gr::correntropy::dsp
