@@ -107,7 +107,9 @@ def test_it_recovers_from_silence(subject, level):
     assert np.all(np.isfinite(y))
     assert not ours.locked()
     assert not reliability[: 2 * LENGTH - 200].any()
-    assert link_for(subject).score(y[2 * LENGTH - 20 :], 10, LENGTH - 10).mer > 25
+    # OQPSK that was found in a short window is surveyed again, and may then take another rotation.
+    parts = [(10, 400), (1000, LENGTH - 10)] if subject == "oqpsk" else [(10, LENGTH - 10)]
+    assert all(link_for(subject).score(y[2 * LENGTH - 20 :], *part).mer > 25 for part in parts)
 
 
 @pytest.mark.parametrize("subject", ["cc", "oqpsk"])

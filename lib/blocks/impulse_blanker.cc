@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "blocks/delaying_block.h"
 #include "blocks/guarded.h"
-#include "dsp/frontend/blanker.h"
+#include "dsp/sparks/blanker.h"
 
 #include <gnuradio/correntropy/impulse_blanker.h>
 #include <gnuradio/io_signature.h>

@@ -11,6 +11,30 @@ cfloat* baseband::extend(int count) {
     return d_samples.data() + d_count - count;
 }
 
+void baseband::amend(std::int64_t index, cfloat change) {
+    if (index >= d_first && index < end()) {
+        d_samples[index - d_first] += change;
+    }
+}
+
+const oscillator& baseband::mixer_at(double time) const {
+    const auto holds = [time](const oscillator& mixer) { return mixer.epoch <= time; };
+    return *std::find_if(d_mixers.rbegin(), d_mixers.rend() - 1, holds);
+}
+
+void baseband::note(const blemish& left) {
+    const auto earlier = [&](const blemish& other) { return other.time <= left.time; };
+    d_blemishes.insert(std::find_if(d_blemishes.rbegin(), d_blemishes.rend(), earlier).base(), left);
+}
+
+std::vector<blemish> baseband::blemishes(interval when) const {
+    const auto from = [this](double time) {
+        return std::partition_point(d_blemishes.begin(), d_blemishes.end(),
+                                    [time](const blemish& one) { return one.time < time; });
+    };
+    return {from(when.start), from(when.end)};
+}
+
 std::optional<oscillator> baseband::dc_near(double frequency) const {
     if (!d_narrowed) {
         return oscillator{0, 0, d_sps * std::round(frequency / d_sps)};
@@ -19,6 +43,9 @@ std::optional<oscillator> baseband::dc_near(double frequency) const {
 }
 
 void baseband::release(double time) {
+    while (!d_blemishes.empty() && d_blemishes.front().time < time) {
+        d_blemishes.pop_front();
+    }
     // Moving the rest only once most is dead keeps the cost small.
     const std::int64_t dead = std::min(index_at(time), end()) - d_first;
     if (4 * dead < 3 * d_count) {

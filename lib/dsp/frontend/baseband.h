@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/frontend/excerpt.h"
+#include "dsp/frontend/spark_feedback.h"
 
 #include <cstdint>
 #include <deque>
 
 namespace gr::correntropy::dsp {
+
+/// What the removal of a spark or of noise is expected to have left, within one symbol.
+struct blemish {
+    double time;
+    float power; // of its area, in the samples' unit times symbols
+    bool is_noise = false;
+};
 
 /// The tuner's recent output. It remembers how the tuner was set, so any part can be read again
 /// with any tuning, as if the tuner had not been there.
@@ -28,14 +35,24 @@ public:
 
     /// Room for the next samples.
     cfloat* extend(int count);
+    /// Adds to a sample, if it is held.
+    void amend(std::int64_t index, cfloat change);
+    void note(const blemish& left);
     /// From its epoch on, the samples were mixed down by `mixer`.
     void retuned(const oscillator& mixer) { d_mixers.push_back(mixer); }
+    const oscillator& mixer_at(double time) const;
     /// Nothing before `time` will be read again.
     void release(double time);
 
     /// Samples from index `first` on, without the tones and with the carrier at a standstill.
     /// Those that are not held are 0.
     void read(std::int64_t first, int count, const tuning& tuned, cfloat* out) const;
+
+    /// Those from `when.start` to before `when.end`, in order.
+    std::vector<blemish> blemishes(interval when) const;
+    /// Null unless sparks are being removed.
+    spark_feedback* sparks() const { return d_sparks; }
+    void set_sparks(spark_feedback* remover) { d_sparks = remover; }
 
 private:
     std::int64_t end() const { return d_first + d_count; }
@@ -47,6 +64,8 @@ private:
     std::int64_t d_first = 0;
     std::int64_t d_count = 0;
     std::deque<oscillator> d_mixers{oscillator{}};
+    std::deque<blemish> d_blemishes;
+    spark_feedback* d_sparks = nullptr;
 };
 
 } // namespace gr::correntropy::dsp

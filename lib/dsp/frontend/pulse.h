@@ -16,4 +16,13 @@ inline double root_raised_cosine(double t, double rolloff) {
            (M_PI * t * (1 - x * x));
 }
 
+/// That pulse behind its matched filter.
+inline double raised_cosine(double t, double rolloff) {
+    if (std::abs(t * (1 - power(2 * rolloff * t))) < 1e-8) {
+        t += 1e-6;
+    }
+    return std::sin(M_PI * t) * std::cos(M_PI * rolloff * t) /
+           (M_PI * t * (1 - power(2 * rolloff * t)));
+}
+
 } // namespace gr::correntropy::dsp

@@ -7,6 +7,8 @@ namespace gr::correntropy::dsp {
 namespace {
 
 constexpr double least_output_sps = 4;
+// With fewer samples a symbol, no gap is short enough to be filled ahead of the decimator.
+constexpr double least_early_sps = 16;
 constexpr double chunk_symbols = 128;
 constexpr double longest_chunk = 4096; // samples, so that it stays in the cache
 
@@ -24,9 +26,13 @@ template <class T>
 tuner<T>::tuner(double sps, double centre)
     : d_sps(sps), d_stages(stages_for(sps)),
       d_output(std::ldexp(sps, -int(d_stages.size())), !d_stages.empty()),
-      d_chunk(power_of_two(std::min(chunk_symbols * sps, longest_chunk))),
-      d_blanked(std::max<std::size_t>(d_chunk.size(), blanker<T>::delay)),
-      d_work(d_blanked.size()) {
+      d_early(d_output, sps), d_chunk(power_of_two(std::min(chunk_symbols * sps, longest_chunk))),
+      d_work(d_chunk.size() + d_early.latency()) {
+    if (!d_stages.empty()) {
+        // Real baseband stays real, and so needs a real signal's threshold.
+        const bool is_real = !is_complex<T> && centre == 0;
+        d_late.emplace(d_output, d_output.sps(), is_real ? std::optional(5.5) : std::nullopt);
+    }
     set_centre(centre);
 }
 
@@ -45,7 +51,17 @@ double tuner<T>::latency() const {
     for (auto stage = d_stages.rbegin(); stage != d_stages.rend(); ++stage) {
         samples = 2 * samples + stage->lead();
     }
-    return (samples + double(d_chunk.size()) + blanker<T>::delay) / d_sps;
+    samples += double(d_chunk.size()) + d_early.latency();
+    return samples / d_sps + (d_late ? d_late->latency() / d_output.sps() : 0);
+}
+
+template <class T>
+void tuner<T>::inherit(const tuner& earlier) {
+    if (d_late && earlier.d_late) {
+        d_late->inherit(*earlier.d_late);
+    } else {
+        d_early.inherit(earlier.d_early);
+    }
 }
 
 template <class T>
@@ -59,41 +75,30 @@ bool tuner<T>::take(const T* in, int count) {
         in = d_chunk.data();
     }
     d_filled = 0;
-    blank(in, int(d_chunk.size()));
+    blank(in, int(d_chunk.size()), d_wants_blanking);
     return true;
 }
 
 template <class T>
 void tuner<T>::finish() {
-    blank(d_chunk.data(), std::exchange(d_filled, 0));
-    end_blanking();
+    blank(d_chunk.data(), std::exchange(d_filled, 0), d_wants_blanking);
+    blank(nullptr, 0, false);
     // Zeros push the filters' last outputs out, one output at most for each round.
     const int round = int(std::min(d_work.size(), std::size_t(1) << d_stages.size()));
-    while (!d_stages.empty() && d_output.head() < double(d_converted) / d_sps) {
+    while (!d_stages.empty() && (d_decimated << d_stages.size()) < d_converted) {
         std::fill_n(d_work.begin(), round, 0);
         decimate(round);
     }
+    if (d_late) {
+        store(nullptr, 0, false);
+    }
 }
 
 template <class T>
-void tuner<T>::blank(const T* in, int count) {
-    if (!d_wants_blanking) {
-        end_blanking();
-        convert(in, count);
-        return;
-    }
-    d_blanker.process(in, count, d_blanked.data());
-    const int skipped = std::min(d_filler, count);
-    d_filler -= skipped;
-    convert(d_blanked.data() + skipped, count - skipped);
-}
-
-template <class T>
-void tuner<T>::end_blanking() {
-    if (d_blanker.flush(d_blanked.data()) > 0) {
-        convert(d_blanked.data() + d_filler, blanker<T>::delay - d_filler);
-        d_filler = blanker<T>::delay;
-    }
+void tuner<T>::blank(const T* in, int count, bool wanted) {
+    const auto clean = d_early.process(in, count, wanted && (!d_late || d_sps >= least_early_sps));
+    convert(clean.samples, clean.count);
+    d_early.revise();
 }
 
 template <class T>
@@ -119,7 +124,15 @@ void tuner<T>::decimate(int count) {
     for (halfband& stage : d_stages) {
         count = stage.decimate(d_work.data(), count);
     }
-    std::copy_n(d_work.begin(), count, d_output.extend(count));
+    d_decimated += count;
+    store(d_work.data(), count, d_wants_blanking);
+}
+
+template <class T>
+void tuner<T>::store(const cfloat* samples, int count, bool blanking) {
+    const auto clean = d_late->process(samples, count, blanking);
+    std::copy_n(clean.samples, clean.count, d_output.extend(clean.count));
+    d_late->revise();
 }
 
 template class tuner<float>;

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/frontend/baseband.h"
-#include "dsp/frontend/blanker.h"
 #include "dsp/frontend/halfband.h"
 #include "dsp/frontend/iq_balance.h"
+#include "dsp/frontend/spark_remover.h"
 
 namespace gr::correntropy::dsp {
 
-/// All that happens at the input's own rate: blanking, IQ balance, and for a wide input, mixing and
+/// All that happens ahead of the baseband: spark removal, IQ balance, and for a wide input, mixing and
 /// decimation to between 4 and 8 samples a symbol.
 ///
 /// It works on whole chunks, counted from the start of the stream, so buffer sizes do not matter.
@@ -28,28 +27,31 @@ public:
 
     void set_centre(double centre);
     void set_blanking(bool blanking) { d_wants_blanking = blanking; }
-    std::uint64_t erased_samples() const { return d_erased + d_blanker.erased_samples(); }
+    std::uint64_t erased_samples() const { return d_erased + d_early.erased_samples(); }
+    /// Goes on from what `earlier` learned of the sparks.
+    void inherit(const tuner& earlier);
     /// The most by which the output lags the input, in nominal symbols.
     double latency() const;
 
 private:
-    void blank(const T* in, int count);
-    void end_blanking();
+    void blank(const T* in, int count, bool wanted);
     void convert(const T* in, int count);
     void decimate(int count);
+    void store(const cfloat* samples, int count, bool blanking);
 
     double d_sps;
     std::vector<halfband> d_stages;
     baseband d_output;
-    blanker<T> d_blanker{std::nullopt};
+    spark_remover<T> d_early;
+    std::optional<spark_remover<cfloat>> d_late; // behind the decimator
     iq_balance d_balance;
     oscillator d_mixer;
 
-    std::vector<T> d_chunk, d_blanked;
+    std::vector<T> d_chunk;
     signal d_work;
     int d_filled = 0;
     bool d_wants_blanking = true;
-    int d_filler = blanker<T>::delay; // outputs of the blanker that precede its first input
+    std::int64_t d_decimated = 0;
     std::int64_t d_converted = 0;
     std::uint64_t d_erased = 0;
 };

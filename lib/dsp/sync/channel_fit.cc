@@ -24,7 +24,7 @@ constexpr float least_explained = 0.2F;
 channel_fit::channel_fit(int reach, int symbols)
     : d_reach(reach), d_length(4 * reach + 1), d_taps(d_length), d_gradient(d_length),
       d_step(d_length), d_sent(2 * symbols), d_model(d_sent.size()), d_residual(d_sent.size()),
-      d_work(d_sent.size()), d_zeroed(d_sent.size()) {}
+      d_impulses(d_sent.size()), d_work(d_sent.size()), d_zeroed(d_sent.size()) {}
 
 void channel_fit::predict(const buffer<cfloat>& taps, buffer<cfloat>& out) const {
     out.clear();
@@ -57,6 +57,7 @@ void channel_fit::align(const cfloat* y) {
 void channel_fit::find_residual() {
     const float limit =
         outlier * d_ops.dot(d_residual.all(), d_residual.all(), d_count).real() / float(d_count);
+    d_impulses.all().copy_from(d_residual.all(), d_count);
     d_ops.normalise(d_residual.all(), d_count, 0, 1, limit, d_residual.all(), d_zeroed.all());
 }
 
@@ -146,11 +147,12 @@ auto channel_fit::measure(const signal& y, const signal& sent, double frequency)
     return found;
 }
 
-signal channel_fit::leftover() const {
+signal channel_fit::leftover(bool with_impulses) const {
     const float gain = d_level / std::abs(d_back.front());
     signal rest(d_count);
     for (int n = 0; n < d_count; ++n) {
-        rest[n] = d_residual[n] * std::conj(d_back[n]) * gain;
+        const bool restored = with_impulses && d_zeroed[n] > 0;
+        rest[n] = (restored ? d_impulses[n] : d_residual[n]) * std::conj(d_back[n]) * gain;
     }
     return rest;
 }

@@ -41,8 +41,9 @@ public:
 
     /// After a measurement.
     fitted model();
-    /// What the last measurement left over of `y`, from sample margin() on.
-    signal leftover() const;
+    /// What the last measurement left over of `y`, from sample margin() on. Impulses are 0 unless
+    /// they are asked for.
+    signal leftover(bool with_impulses = false) const;
     int margin() const { return 2 * d_reach; }
     /// The next measurement starts afresh.
     void forget() { d_fits = 0; }
@@ -64,7 +65,7 @@ private:
     int d_length;
     int d_count = 0; // samples whose whole response is known
     int d_fits = 0;
-    buffer<cfloat> d_taps, d_gradient, d_step, d_sent, d_model, d_residual, d_work;
+    buffer<cfloat> d_taps, d_gradient, d_step, d_sent, d_model, d_residual, d_impulses, d_work;
     buffer<float> d_zeroed;
     signal d_back; // turns and scales y onto the model
     signal d_aligned;

@@ -20,6 +20,7 @@ constexpr double sure_lateness = 0.005;
 // error. It is made up for only this far, since in time the equalizer moves and they show all of
 // it.
 constexpr double least_share = 0.6;
+constexpr double least_teaching_share = 0.7;
 
 int record_length(const equalizer_plan& plan) {
     return (plan.readings.efficiency < equalizer_plan::sure_efficiency ? 1024 : 512) +
@@ -29,7 +30,7 @@ int record_length(const equalizer_plan& plan) {
 } // namespace
 
 link_probe::link_probe(const resampler& matched, const equalizer_plan& plan)
-    : d_fit(std::max(plan.channel_reach, pulse_reach), record_length(plan)), d_tones(matched) {}
+    : d_input(&matched.input()), d_rolloff(plan.rolloff), d_fit(std::max(plan.channel_reach, pulse_reach), record_length(plan)), d_tones(matched) {}
 
 void link_probe::restart() {
     d_fit.forget();
@@ -88,7 +89,14 @@ void link_probe::update(const symbol_detector& detector, double offset, link_tre
         const bool in_tune = trends.carrier.observe(time, frequency, power(frequency_doubt));
         d_tones.update({d_fit.leftover(), d_record.time(d_fit.margin()), d_record.step}, d_carrier,
                        tuned);
-        steady = !found->is_first && on_time && in_tune && tuned.tones.empty() &&
+        spark_feedback* const sparks = d_input->sparks();
+        // Unsure decisions would side with the shape as it is.
+        const bool teaches = sparks != nullptr && share >= least_teaching_share;
+        if (teaches) {
+            sparks->learn_from({{d_fit.leftover(true), d_record.time(d_fit.margin()), d_record.step},
+                                d_carrier, d_rolloff});
+        }
+        steady = !(teaches && sparks->wants_decisions()) && !found->is_first && on_time && in_tune && tuned.tones.empty() &&
                  std::abs(found->lateness) < steady_lateness && variance < power(sure_lateness);
     }
     d_offset = offset;

@@ -24,7 +24,7 @@ struct link_trends {
 };
 
 /// Now and then keeps a stretch of the equalizer's input until its decisions come out, and from the
-/// two corrects the clock, the carrier, DC and the tones.
+/// two corrects the clock, the carrier, DC and the tones, and teaches the sparks' shape.
 class link_probe {
 public:
     link_probe(const resampler& matched, const equalizer_plan& plan);
@@ -44,6 +44,8 @@ public:
 private:
     int recorded() const { return d_record.size() / 2; }
 
+    const baseband* d_input;
+    double d_rolloff;
     channel_fit d_fit;
     tone_tracker d_tones;
     std::int64_t d_first = 0; // of the symbols recorded, or of those that will be

@@ -70,7 +70,10 @@ void receiver_kernel<T>::reset() {
 template <class T>
 void receiver_kernel<T>::begin_stream() {
     d_erased += d_stream ? d_stream->front.erased_samples() : 0;
-    d_stream.emplace(*this, d_settings.frequency / unit());
+    const auto earlier = std::exchange(d_stream, std::make_unique<stream>(*this, d_settings.frequency / unit()));
+    if (earlier) {
+        d_stream->front.inherit(earlier->front);
+    }
     d_retune = false;
     set_remove_impulses(d_settings.remove_impulses);
 }

@@ -79,7 +79,7 @@ private:
     radio_settings d_settings;
     std::unique_ptr<symbol_detector> d_detector;
     link_readings d_readings;
-    std::optional<stream> d_stream;
+    std::unique_ptr<stream> d_stream;
     bool d_retune = false;
     std::deque<std::int64_t> d_marks; // samples, counted as d_samples
 

@@ -3,6 +3,8 @@
 
 #include "dsp/frontend/stagger_loop.h"
 #include "dsp/receiver/auto_kernel.h"
+#include "dsp/sync/blemish_repair.h"
+#include "dsp/sync/splicer.h"
 
 namespace gr::correntropy::dsp {
 namespace {
@@ -13,7 +15,7 @@ public:
     engine_detector(const signal_format& format, const equalizer_plan& plan)
         : symbol_detector(format),
           d_points(format.staggered() ? std::vector<cfloat>{-1, 1} : format.points),
-          d_given(d_points), d_alphabet(d_given), d_demapper(d_alphabet) {
+          d_given(d_points), d_alphabet(d_given), d_demapper(d_alphabet), d_repair(format, d_alphabet) {
         take_up(plan);
     }
 
@@ -42,7 +44,9 @@ public:
         for (int k = 0; k < count; ++k) {
             kept[k] = samples[2 * k];
         }
-        collect(d_engine->process(samples, 2 * count, room_for(count)));
+        const auto [heard, left] = d_splicer.cut(y, d_fed, symbols, d_blemishes, is_complex<T> ? d_engine->frequency_offset() : 0);
+        const T* const spliced = heard == y ? samples : samples_of(heard, left, d_real_parts);
+        collect(d_engine->process(spliced, 2 * left * d_outputs.width(), room_for(count)));
         d_fed += symbols;
     }
 
@@ -116,6 +120,8 @@ private:
         if (d_engine->streaming()) {
             d_engine->end_stream();
         }
+        d_blemishes.clear();
+        d_splicer = {};
         d_filler = d_engine->delay();
         d_locked = d_engine->locked();
     }
@@ -144,12 +150,18 @@ private:
             d_locked = change.locked;
         }
         d_outputs.locked.resize(end, d_locked);
+        d_splicer.restore(d_outputs);
+        if (!d_blemishes.empty()) {
+            d_repair.run(d_blemishes, d_engine->taps(), end - (count - skipped), d_outputs);
+        }
     }
 
     std::vector<cfloat> d_points;
     constellation<T> d_given;
     alphabet<T> d_alphabet;
     demapper<T> d_demapper;
+    blemish_repair<T> d_repair;
+    splicer d_splicer;
     std::unique_ptr<auto_kernel<T>> d_engine;
     std::size_t d_filler = 0;
     bool d_locked = false;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/frontend/baseband.h"
 #include "dsp/frontend/signal_format.h"
 #include "dsp/sync/equalizer_plan.h"
 #include "dsp/sync/symbol_queue.h"
@@ -35,6 +36,13 @@ public:
     /// Begins a stream, with the taps that the last one left.
     virtual void begin_stream() = 0;
     virtual void feed(const cfloat* y, int symbols) = 0;
+    /// What is still to be fed holds this, whose time is given in symbols. They come in order, and
+    /// any that is not later than the last is known already.
+    void expect_blemish(const blemish& left) {
+        if (d_blemishes.empty() || left.time > d_blemishes.back().time + 0.01) {
+            d_blemishes.push_back(left);
+        }
+    }
     /// Puts out all that is held. Only a restart may follow.
     virtual void drain() = 0;
     virtual void set_remove_impulses(bool remove) = 0;
@@ -71,6 +79,7 @@ protected:
     double d_turn;
     symbol_queue d_outputs;
     std::int64_t d_fed = 0;
+    std::deque<blemish> d_blemishes; // timed in symbols
 
 private:
     void pair_rails(std::int64_t first, std::size_t count, const output_items& rails,

@@ -40,6 +40,17 @@ public:
         std::fill(reliability.begin() + from, reliability.end(), 0);
         std::fill(variance.begin() + from, variance.end(), no_limit);
     }
+    /// Puts in `count` symbols that say nothing, with the lock of the output before them.
+    void insert_erased(std::int64_t symbol, int count) {
+        const auto at = std::ptrdiff_t(index_of(symbol));
+        const auto insert = [&](auto& column, auto value) {
+            column.insert(column.begin() + at, std::size_t(count) * d_width, value);
+        };
+        insert(values, cfloat{});
+        insert(reliability, 0.0F);
+        insert(variance, no_limit);
+        insert(locked, std::uint8_t(at > 0 ? locked[at - 1] : 0));
+    }
     /// Drops the outputs from `symbol` on.
     void truncate(std::int64_t symbol) {
         each([size = index_of(symbol)](auto& column) { column.resize(size); });

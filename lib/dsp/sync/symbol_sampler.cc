@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/sync/symbol_sampler.h"
 
+#include "dsp/sync/splicer.h"
+
 namespace gr::correntropy::dsp {
 namespace {
 
@@ -69,6 +71,17 @@ void symbol_sampler::steer_carrier(double time) {
     carrier.sweep = d_sweep + std::clamp(excess / retuning_symbols, -limit, limit);
 }
 
+void symbol_sampler::pass_on_blemishes(const symbol_run& run, int symbols) {
+    const double end = run.time_of(run.first + symbols);
+    if (spark_feedback* const sparks = d_input.sparks()) {
+        sparks->hold_until(end + d_matched.reach());
+    }
+    for (blemish left : d_input.blemishes({run.start, end + splicer::margin})) {
+        left.time = double(run.first) + (left.time - run.start) / run.period;
+        d_detector.expect_blemish(left);
+    }
+}
+
 void symbol_sampler::feed(int symbols) {
     const symbol_run run = d_runs.back();
     cfloat* const y = d_samples.data();
@@ -79,6 +92,7 @@ void symbol_sampler::feed(int symbols) {
     d_probe->record(run, y, symbols, d_tuned.carrier);
     const double idle = std::clamp(d_signal_start - run.start, 0.0, double(symbols));
     d_keying.apply(y, run.first, symbols, int(idle));
+    pass_on_blemishes(run, symbols);
     d_detector.feed(y, symbols);
     d_probe->update(d_detector, offset(), d_trends, d_tuned);
 

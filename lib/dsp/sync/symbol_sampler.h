@@ -47,6 +47,7 @@ public:
 private:
     double offset() const;
     void steer_carrier(double time);
+    void pass_on_blemishes(const symbol_run& run, int symbols);
     void set_clock(const survey& found, const oscillator& clock);
 
     const baseband& d_input;
