@@ -41,6 +41,7 @@ public:
     void set_remove_impulses(bool remove) override { this->kernel()->set_remove_impulses(remove); }
     bool remove_impulses() const override { return this->kernel()->remove_impulses(); }
     double frequency_offset() const override { return this->kernel()->frequency_offset(); }
+    std::vector<T> channel() const override { return this->kernel()->channel(); }
     double impulse_rate() const override { return this->kernel()->impulse_rate(); }
     std::optional<std::int64_t> first_lock() const override { return this->kernel()->first_lock(); }
     std::string diagnosis() const override { return this->kernel()->diagnosis(); }

@@ -16,7 +16,7 @@ set_source_files_properties(${sources} ${rule_sources} PROPERTIES COMPILE_OPTION
 
 if(SANITIZERS)
     # Optimising Eigen's instrumented templates would take a quarter of the build.
-    set_property(SOURCE ${CMAKE_CURRENT_LIST_DIR}/model/whitener.cc
+    set_property(SOURCE ${CMAKE_CURRENT_LIST_DIR}/core/positive_solver.cc
         ${CMAKE_CURRENT_LIST_DIR}/rules/cancel/normal_equations.cc APPEND PROPERTY COMPILE_OPTIONS -O0)
 endif()
 

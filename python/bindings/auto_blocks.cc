@@ -81,6 +81,10 @@ void bind_auto_equalizer(py::module_& module) {
              "Whether the output has its impulses removed.")
         .def("frequency_offset", &Block::frequency_offset, without_gil(),
              "The carrier's offset in cycles a symbol.")
+        .def(
+            "channel",
+            [](const Block& block) { return adopted(unlocked([&] { return block.channel(); })); },
+            "The response from the symbols to the input, with the main path in the middle.")
         .def("impulse_rate", &Block::impulse_rate, without_gil(),
              "The share of input samples that impulses hit.")
         .def("bits_per_symbol", &Block::bits_per_symbol, without_gil(),

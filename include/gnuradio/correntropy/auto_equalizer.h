@@ -25,7 +25,7 @@ public:
     /// \param constellation The points, in the order of their labels; the output is on their scale.
     /// \param num_taps One a sample.
     /// \param sps Input samples a symbol.
-    /// \param remove_impulses If false, the output is the linear filter's.
+    /// \param remove_impulses If false, the output is the linear filter's, also on a deep null.
     /// \param training Known symbols.
     /// \param training_tag Marks the sample where the first training symbol's main path arrives.
     /// \param adapt_after_training If false, the taps move only during training.
@@ -54,6 +54,9 @@ public:
 
     /// The carrier's offset in cycles a symbol.
     virtual double frequency_offset() const = 0;
+    /// The response from the symbols to the input, at one tap a sample, over the 15 symbols each
+    /// side of the main path. It is that of the last locked symbols, and empty before any.
+    virtual std::vector<T> channel() const = 0;
     /// The share of input samples that impulses hit.
     virtual double impulse_rate() const = 0;
     /// The input symbol from which the output was first locked.

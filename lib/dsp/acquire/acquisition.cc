@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/acquire/acquisition.h"
 
+#include "dsp/acquire/sequence_fit.h"
+#include "dsp/model/sequence_plan.h"
 #include "dsp/model/symbol_block.h"
 
 namespace gr::correntropy::dsp {
@@ -23,11 +25,19 @@ constexpr int shortest_long_window = 240;
 constexpr int review_window = 2560;
 constexpr std::int64_t longest_review_gap = 4096; // blocks
 
+// Sequences are tried once a signal is this long, and then each time that it has grown by a third,
+// within these steps.
+constexpr int sequence_step = 1024;
+constexpr int longest_sequence_step = 16384;
+constexpr work sequence_grant = 20'000'000;
+constexpr work sequences_earn = 12; // a symbol
+
 } // namespace
 
 template <class T>
 acquisition<T>::acquisition(const link_setup<T>& setup, fit_tools<T>& tools)
-    : d_setup(setup), d_tools(tools), d_long_budget(most_saved), d_short_budget(most_saved / 8) {}
+    : d_setup(setup), d_tools(tools), d_long_budget(most_saved), d_short_budget(most_saved / 8),
+      d_sequence_budget(2 * sequence_grant) {}
 
 template <class T>
 void acquisition<T>::restart() {
@@ -68,6 +78,34 @@ std::optional<hypothesis<T>> acquisition<T>::search(const sample_store<T>& input
         return std::nullopt;
     }
     return search_long(input, end, context);
+}
+
+template <class T>
+std::optional<hypothesis<T>> acquisition<T>::search_sequences(const sample_store<T>& input,
+                                                              const search_context<T>& context) {
+    const symbol_index end = input.head() - d_setup.layout.lead();
+    if (context.onset > d_sequence_onset) {
+        d_sequence_onset = context.onset;
+        d_sequence_budget.top_up(sequence_grant / 8);
+    }
+    const symbol_index available = end - d_sequence_onset;
+    const symbol_index waited = end - d_sequences_tried;
+    if (available < sequence_step ||
+        waited < std::clamp<symbol_index>(available / 4, sequence_step, longest_sequence_step)) {
+        return std::nullopt;
+    }
+    d_sequences_tried = end;
+    d_sequence_budget.earn(sequences_earn * waited);
+    const bool hopeless =
+        context.locked && !sequences_pay(d_setup.symbols, context.previous->noise, 0, false);
+    if (d_sequence_budget.fullness() <= 0 || hopeless || (d_periodic && !context.locked)) {
+        return std::nullopt;
+    }
+    const work before = d_tools.spent;
+    const auto count = int(std::min<symbol_index>(available, longest_sequence_window));
+    auto found = fit_sequences(input, end - count, count, context, d_sequence_attempts, d_tools);
+    d_sequence_budget.spend(d_tools.spent - before);
+    return found;
 }
 
 /// Also notes whether the input is a tone or a preamble, which no window should include.

@@ -22,6 +22,10 @@ public:
     std::optional<hypothesis<T>> search(const sample_store<T>& input,
                                         const search_context<T>& context);
 
+    /// The same for a model that detects sequences, which takes far more work and is tried seldom.
+    std::optional<hypothesis<T>> search_sequences(const sample_store<T>& input,
+                                                  const search_context<T>& context);
+
     /// Starts again from the shortest of the long windows.
     void restart();
 
@@ -52,6 +56,11 @@ private:
     std::array<std::int64_t, window_sizes> d_last_tried{};
     std::int64_t d_review_gap = first_review_gap;
     unsigned d_blind_attempts = 0;
+
+    work_budget d_sequence_budget;
+    symbol_index d_sequence_onset = 0;
+    symbol_index d_sequences_tried = 0; // the end of the last window
+    unsigned d_sequence_attempts = 0;
 };
 
 } // namespace gr::correntropy::dsp

@@ -40,17 +40,11 @@ path<T> strongest_path(const window<T>& input, const candidate<T>& fit) {
     return {strongest, conjugate(channel[layout.slot(strongest)])};
 }
 
-template <class T>
-T nearest_turn(const alphabet<T>& symbols, double angle) {
-    const double unit = 2 * M_PI / symbols.symmetry;
-    return as_sample<T>(cfloat(std::polar(1.0, unit * std::round(angle / unit))));
-}
-
 /// Turns the output by the symmetric rotation nearest to that of `match` with the model's phase.
 template <class T>
 link_model<T> rotated(const link_setup<T>& setup, link_model<T> model, T match, double phase) {
     const T turn =
-        nearest_turn(setup.symbols, std::arg(match * as_sample<T>(cfloat(std::polar(1.0, phase)))));
+        setup.symbols.nearest_turn(std::arg(match * as_sample<T>(cfloat(std::polar(1.0, phase)))));
     // With the phase folded into the taps, they alone give the output if there is no offset.
     amplify<T>(setup.ops, model,
                turn * as_sample<T>(cfloat(std::polar(1.0, -model.carrier.phase))));
@@ -104,7 +98,7 @@ link_model<T> align_with_known(const window<T>& input, const link_model<T>& mode
     buffer<T> sent(count);
     setup.ops.split(known, count, sent.all());
     const T turn =
-        nearest_turn(setup.symbols, std::arg(setup.ops.dot(sent.all(), fit.outputs.all(), count)));
+        setup.symbols.nearest_turn(std::arg(setup.ops.dot(sent.all(), fit.outputs.all(), count)));
     std::vector<float> errors(count);
     for (int k = 0; k < count; ++k) {
         errors[k] = power(sent[k] - turn * fit.outputs[k]);

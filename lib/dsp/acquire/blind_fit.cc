@@ -51,6 +51,17 @@ private:
 } // namespace
 
 template <class T>
+link_model<T> blind_start(const window<T>& input, unsigned attempt) {
+    constexpr float second_tap_size = 0.6F;
+    constexpr double golden_angle = 2.4; // its multiples never repeat
+    const int n = attempt == 0 ? 0 : int((attempt - 1) % 128);
+    const int turns = n / 2;
+    const auto angle = float(M_PI + turns * (is_complex<T> ? golden_angle : M_PI));
+    return input.centre_tap((n % 2 == 0 ? -1 : 1) * input.setup().layout.sps,
+                            as_sample<T>(std::polar(attempt == 0 ? 0 : second_tap_size, angle)));
+}
+
+template <class T>
 equalized<T> open_eye(const window<T>& input, link_model<T> start, int free_taps, int steps,
                       fit_tools<T>& tools) {
     const link_setup<T>& setup = input.setup();
@@ -93,6 +104,8 @@ equalized<T> open_eye(const window<T>& input, link_model<T> start, int free_taps
     }
 }
 
+template link_model<float> blind_start(const window<float>&, unsigned);
+template link_model<cfloat> blind_start(const window<cfloat>&, unsigned);
 template equalized<float> open_eye(const window<float>&, link_model<float>, int, int,
                                    fit_tools<float>&);
 template equalized<cfloat> open_eye(const window<cfloat>&, link_model<cfloat>, int, int,

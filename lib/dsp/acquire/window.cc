@@ -123,6 +123,7 @@ link_model<T> window<T>::with_taps_of(link_model<T> other) const {
     other.scale = d_scale;
     other.bias = 0;
     other.prior = 0;
+    other.sequence.reset();
     other.carrier = {d_first};
     return other;
 }
@@ -138,6 +139,7 @@ link_model<T> window<T>::adopt(link_model<T> other) const {
     other.scale = d_scale;
     other.carrier = {d_first, std::remainder(other.carrier.phase_at(d_first), 2 * M_PI),
                      other.carrier.frequency};
+    other.sequence.reset();
     return other;
 }
 

@@ -28,8 +28,6 @@ constexpr int shortest_for_shaping = 240;
 constexpr int blind_steps = 14;
 constexpr float symbols_per_tap = 16;
 constexpr int tap_steps = 30;
-constexpr float second_tap_size = 0.6F;
-constexpr double golden_angle = 2.4; // its multiples never repeat
 
 /// On dense points a parameter has many near-misses to choose from, so it counts as several.
 template <class T>
@@ -209,13 +207,8 @@ template <class T>
 void window_search<T>::try_blind(unsigned& attempts) {
     const int sps = d_input.setup().layout.sps;
     for (int start = 0; start < 2 && !satisfied(); ++start) {
-        // A second tap leads to another minimum; each attempt puts it somewhere new.
-        const int n = start == 0 ? 0 : int(attempts++ % 128);
-        const int turns = n / 2;
-        const auto angle = float(M_PI + turns * (is_complex<T> ? golden_angle : M_PI));
-        const T second = as_sample<T>(std::polar(second_tap_size * float(start), angle));
         equalized<T> fit =
-            open_eye(d_input, d_input.centre_tap((n % 2 == 0 ? -1 : 1) * sps, second),
+            open_eye(d_input, blind_start(d_input, start == 0 ? 0 : ++attempts),
                      std::max(d_input.count() / 64 + 5, 5 * sps) | 1, blind_steps, d_tools);
         if (looks_like_symbols(fit, 3.3F)) {
             d_opened = true;

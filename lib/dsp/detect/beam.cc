@@ -95,12 +95,11 @@ int beam<T>::propose(T target, const T* known) {
     const T* const points = d_points->points().data();
     const int children = known != nullptr ? 1 : d_children;
     const T unbias = conjugate(d_lead) / std::max(power(d_lead) - d_settings.prior, 1e-12F);
-    std::array<T, widest> rests; // NOLINT(*-member-init)
     for (int parent = 0; parent < d_size; ++parent) {
-        rests[parent] = target - sum_of_products<T>(d_feedback.all(), history(parent), d_length);
+        d_rests[parent] = target - sum_of_products<T>(d_feedback.all(), history(parent), d_length);
     }
     for (int parent = 0, n = 0; parent < d_size; ++parent) {
-        const T rest = rests[parent];
+        const T rest = d_rests[parent];
         if (known != nullptr) {
             d_labels[parent] = 0;
             d_costs[parent] = power(rest - d_lead * *known);
@@ -222,6 +221,9 @@ void beam<T>::keep_best(int count, int groups, int children, const T* known) {
     }
     std::swap(d_histories, d_extended);
     d_size = size;
+    const int likeliest = best();
+    d_error =
+        d_rests[d_leaders[kept[likeliest]] * per_child >> 16] - d_lead * history(likeliest)[0];
 
     d_branches.resize(count);
     for (int i = 0; i < count; ++i) {

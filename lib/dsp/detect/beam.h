@@ -18,6 +18,8 @@ class beam {
 public:
     static constexpr int widest = 32;
 
+    static constexpr float rare_outlier = 12;
+
     struct settings {
         int taps;       // in the longest row
         int width = 16; // sequences that are kept
@@ -26,7 +28,7 @@ public:
         float prior = 1;
         /// An error that costs more than this may be an impulse, so its cost grows only as a
         /// logarithm.
-        float outlier = 12;
+        float outlier = rare_outlier;
     };
 
     /// One sequence of the last step, extended by one point.
@@ -43,6 +45,7 @@ public:
     void start(view<T> history = {});
     /// For the next steps. Its length, less a negligible tail, decides which sequences merge.
     void set_row(view<T> row);
+    void set_outlier(float cost) { d_settings.outlier = cost; }
     /// Takes the next target, and perhaps the value of its symbol. Returns the target's likelihood,
     /// given those before it, over what it would be if the symbols were Gaussian.
     float step(T target, const T* known = nullptr);
@@ -51,6 +54,8 @@ public:
     /// They add up to 1.
     float weight(int sequence) const { return d_weights[sequence]; }
     int best() const;
+    /// Of the last target, with the best() sequence.
+    T newest_error() const { return d_error; }
     /// The newest symbol first.
     view<T> history(int sequence) const { return d_histories.all() + sequence * d_stride; }
     closest_points<T>& closest() { return d_closest; }
@@ -75,6 +80,8 @@ private:
     std::uint64_t d_state_mask = 0; // the part of a key that the row depends on
 
     int d_size = 0;
+    T d_error{};
+    std::array<T, widest> d_rests{}; // the target less each sequence's feedback
     std::array<float, widest> d_weights{};
     std::array<std::uint64_t, widest> d_keys{}; // the labels of the latest symbols
     buffer<T> d_histories, d_extended;

@@ -31,8 +31,12 @@ public:
     void start(view<T> history = {});
     /// For the next targets.
     void set_row(view<T> row);
+    /// As beam::settings has it.
+    void set_outlier(float cost) { d_beam.set_outlier(cost); }
     /// As beam::step().
     float push(T target, const T* known = nullptr);
+
+    T newest_error() const { return d_beam.newest_error(); }
 
     /// Symbols that were pushed and not yet taken.
     int pending() const { return int(d_steps.size()); }

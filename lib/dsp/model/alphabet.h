@@ -33,6 +33,11 @@ struct alphabet {
     bool fills_plane() const { return is_complex<T> && impropriety <= 0.25F; }
     /// The turn, in radians, that takes the outermost point half way to its neighbour.
     float phase_margin() const { return points.spacing() / (2 * points.peak()); }
+    /// The symmetric turn that is nearest to this angle.
+    T nearest_turn(double angle) const {
+        const double unit = 2 * M_PI / symmetry;
+        return as_sample<T>(cfloat(std::polar(1.0, unit * std::round(angle / unit))));
+    }
     /// The turn that lies half way between two symmetric ones.
     T half_turn() const { return as_sample<T>(std::polar(1.0F, float(M_PI / symmetry))); }
 };

@@ -4,6 +4,7 @@
 #include "dsp/core/sample_store.h"
 #include "dsp/model/link_setup.h"
 
+#include <memory>
 #include <vector>
 
 namespace gr::correntropy::dsp {
@@ -16,6 +17,9 @@ struct carrier {
 
     double phase_at(symbol_index k) const { return phase + frequency * double(k - epoch); }
 };
+
+template <class T>
+struct sequence_plan;
 
 /// All that turns input into unit-power symbols:
 ///
@@ -33,6 +37,9 @@ struct link_model {
     float noise = 0.01F; // error power away from impulses
     int prior = 0;       // one of the alphabet's shapings
     int fitted_symbols = 0;
+    /// The channel and its noise, if sequences are detected. The taps are then only the best linear
+    /// equalizer for it, which says what the delay and rotation are.
+    std::shared_ptr<const sequence_plan<T>> sequence;
 
     /// Starts as a unit centre tap.
     explicit link_model(const tap_layout& layout) : taps(layout.size()) {

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/model/whitener.h"
 
-#include <Eigen/Cholesky>
+#include "dsp/core/positive_solver.h"
+
+#include <Eigen/Core>
 
 namespace gr::correntropy::dsp {
 
@@ -49,12 +51,10 @@ void whitener<T>::prepare(const input_rows<T>& rows, int first, int count, scope
     }
     covariance.diagonal().array() += double(what.ridge) * count;
     inverse.diagonal().setConstant(count);
-    const Eigen::LLT<Eigen::Ref<matrix>> factored(covariance);
     prepare_plain(what.rest);
-    if (factored.info() != Eigen::Success) {
+    if (!solve_positive(covariance.data(), taps, inverse.data(), taps)) {
         return;
     }
-    factored.solveInPlace(inverse);
 
     d_columns.all().clear(taps * d_layout.size());
     for (int j = 0; j < taps; ++j) {
@@ -85,8 +85,7 @@ float whitener<T>::cost_of_losing(span<T> taps, int first, int count, bool drop)
     for (int n = 0; n < count; ++n) {
         pull(n) = taps[d_slots[at + n]];
     }
-    Eigen::Map<matrix_of<T>> solved(pull.data(), count, 1);
-    Eigen::LLT<Eigen::Ref<matrix_of<T>>>(corner).solveInPlace(solved);
+    solve_positive(corner.data(), count, pull.data(), 1);
     double cost = 0;
     for (int n = 0; n < count; ++n) {
         cost += std::real(pull(n) * wide<T>(conjugate(taps[d_slots[at + n]])));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/receiver/auto_kernel.h"
 
+#include "dsp/acquire/sequence_fit.h"
 #include "dsp/core/checks.h"
 
 namespace gr::correntropy::dsp {
@@ -161,6 +162,18 @@ std::vector<T> auto_kernel<T>::taps() const {
 }
 
 template <class T>
+std::vector<T> auto_kernel<T>::channel() const {
+    const std::optional<channel_model<T>>& found = d_receiver->channel();
+    std::vector<T> taps;
+    for (int delay = -channel_model<T>::reach; found && delay <= found->reach; ++delay) {
+        for (int row = 0; row < found->rows; ++row) {
+            taps.push_back(found->at(row, delay) / d_settings.link.symbols.scale);
+        }
+    }
+    return taps;
+}
+
+template <class T>
 link_model<T> auto_kernel<T>::model_with(const std::vector<T>& taps) const {
     const tap_layout& layout = d_settings.link.layout;
     check_taps("taps", taps, layout.num_taps);
@@ -188,8 +201,30 @@ void auto_kernel<T>::expect(const known_signal& known) {
     given.noise =
         symbols.shapings[given.prior].power * float(std::pow(10, -known.readings.mer / 10));
     given.fitted_symbols = int(known.end - known.first);
+    if (known.channel) {
+        const T gain = response_through(d_settings.link.layout, given, *known.channel, 0);
+        const T turn = conjugate(gain) / std::sqrt(power(gain) + 1e-30F);
+        // The rows get unit power, whatever the taps' gain.
+        const buffer<T>& response = known.channel->response;
+        const float energy = d_settings.link.ops.energy(response.all(), response.size());
+        given.scale =
+            1 / std::sqrt(energy / float(known.channel->rows) + known.channel->noise_power());
+        given.slide = 0;
+        if (!plan_sequences(d_settings.link, known.channel->seen_as(0, turn, given.scale), given)) {
+            return;
+        }
+    }
     d_receiver->expect(
         {given, float(known.readings.evidence), 0, known.first, known.end, false, true});
+}
+
+template <class T>
+bool auto_kernel<T>::preview(const T* in, int symbols) {
+    std::optional<hypothesis<T>> found = fit_sequences(d_settings.link, in, symbols);
+    if (found) {
+        d_receiver->expect(*found);
+    }
+    return found.has_value();
 }
 
 template <class T>

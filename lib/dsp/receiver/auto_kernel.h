@@ -39,6 +39,8 @@ public:
         symbol_index first; // counted from the stream's start
         symbol_index end;   // of the symbols that the taps were fitted to
         receiver_readings readings;
+        /// To the input as it is, at any phase, if sequences are to be detected.
+        std::optional<channel_model<T>> channel;
     };
 
     static receiver_settings<T> checked_settings(const std::vector<cfloat>& points, int num_taps,
@@ -63,10 +65,16 @@ public:
     bool streaming() const { return d_receiver->streaming() || !d_unfinished.empty(); }
 
     std::vector<T> taps() const;
+    /// From the symbols to the input, with the main path's symbol in the middle. Empty before a
+    /// lock.
+    std::vector<T> channel() const;
     /// Taps that were fitted to many symbols are slow to be changed.
     void set_taps(const std::vector<T>& taps, int fitted_symbols = 0);
     /// Before the stream begins.
     void expect(const known_signal& known);
+    /// Before the stream begins: looks for a model that detects sequences in these samples, which
+    /// the stream will start with. Returns whether there is one to expect.
+    bool preview(const T* in, int symbols);
     void freeze(bool frozen) { d_settings.frozen = frozen; }
     bool frozen() const { return d_settings.frozen; }
     void set_remove_impulses(bool remove) { d_settings.remove_impulses = remove; }

@@ -14,7 +14,7 @@ constexpr int edge_symbols = 8;
 
 template <class T>
 follower<T>::follower(const link_setup<T>& setup, int delay)
-    : d_setup(setup), d_tracker(setup), d_test(setup), d_made(delay) {}
+    : d_tracker(setup), d_test(setup), d_made(delay) {}
 
 template <class T>
 void follower<T>::start(const hypothesis<T>& found, symbol_index first,
@@ -22,8 +22,9 @@ void follower<T>::start(const hypothesis<T>& found, symbol_index first,
     const symbol_index earlier =
         std::max<symbol_index>(first - found.first, 0) / block_symbols * block_symbols;
     d_tracker.start(found, first - earlier);
-    d_monitor.start(found.evidence, found.parameters, first - earlier);
-    d_test.start(found.model.noise);
+    const float share = found.model.sequence ? sequence_tracker<T>::support_share : 1;
+    d_monitor.start(share * found.evidence, found.parameters, first - earlier);
+    d_test.start(d_tracker.law().noise);
     if (found.proved) {
         d_monitor.take_as_proved();
         d_test.take_as_fitting();
@@ -51,11 +52,11 @@ followed_block follower<T>::step(const sample_store<T>& input, const following_o
     // Fixed taps with no signal in sight are a plain filter.
     const bool removing = options.remove_impulses && (was_present || !options.taps_fixed);
     const block_report block = d_tracker.step(
-        input, {d_monitor.least_support(), !options.taps_fixed, removing},
+        input, {d_monitor.least_support(), !options.taps_fixed, removing, !options.remove_impulses},
         d_made.rows(std::max(first, options.oldest - block_symbols)),
         [&](const block_report& report, view<T> y) {
             if (report.taught && report.holds == content::data) {
-                d_test.add(y, d_tracker.model().law(d_setup.symbols), d_monitor.usual_evidence());
+                d_test.add(y, d_tracker.law(), d_monitor.usual_evidence());
             }
         });
 

@@ -51,7 +51,6 @@ private:
     void open(symbol_index oldest, output_queue<T>& queue);
     void put(symbol_index first, symbol_index last, symbol_index oldest, output_queue<T>& queue);
 
-    const link_setup<T>& d_setup;
     tracker<T> d_tracker;
     lock_monitor d_monitor;
     fit_test<T> d_test;

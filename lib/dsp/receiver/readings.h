@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/model/symbol_block.h"
 #include "dsp/receiver/finding.h"
-#include "dsp/track/tracker.h"
+#include "dsp/track/block_report.h"
 
 namespace gr::correntropy::dsp {
 
@@ -15,6 +16,7 @@ public:
     double evidence = 0; // for each symbol
     double efficiency = 1;
     int prior = 0;
+    bool sequences = false; // were detected
     /// The most telling thing that the fit test has found.
     finding found = finding::undecided;
 
@@ -32,8 +34,11 @@ public:
         d_blocks = locked == d_ever_locked ? d_blocks : 0;
         d_ever_locked = locked;
         prior = model.prior;
-        ++d_blocks;
-        blend(mer, 10 * std::log10(setup.symbols.shapings[prior].power / model.noise), 384);
+        // The two detectors' figures do not mix.
+        d_blocks = sequences == (block.sequence_noise > 0) ? d_blocks + 1 : 1;
+        sequences = block.sequence_noise > 0;
+        const float noise = sequences ? block.sequence_noise : model.noise;
+        blend(mer, 10 * std::log10(setup.symbols.shapings[prior].power / noise), 384);
         blend(evidence, block.evidence / block_symbols, 1024);
         blend(efficiency, block.efficiency, 1024);
         blend(frequency, model.carrier.frequency, 512);

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/receiver/receiver.h"
 
+#include "dsp/acquire/channel_guess.h"
+#include "dsp/acquire/decision_fit.h"
+
 namespace gr::correntropy::dsp {
 namespace {
 
@@ -8,6 +11,8 @@ namespace {
 constexpr int short_gap = 2048;
 // Training that is further back than this has left the stored input.
 constexpr int training_reach = 2048;
+// A linear model's channel is measured over this many of the last locked symbols.
+constexpr int channel_symbols = 1024;
 
 } // namespace
 
@@ -79,7 +84,8 @@ int receiver<T>::peek(const T* in, int count, const output_rows<T>& out, origin*
 }
 
 template <class T>
-void receiver<T>::inherit(const receiver& earlier) {
+void receiver<T>::inherit(receiver& earlier) {
+    d_channel = earlier.channel();
     link_model<T>& kept =
         earlier.d_held ? d_held.emplace(earlier.best_model()) : d_plain = earlier.best_model();
     kept.carrier.epoch = 0;
@@ -94,6 +100,30 @@ const link_model<T>& receiver<T>::best_model() const {
         return d_follower.tracking().model();
     }
     return d_held ? *d_held : d_plain;
+}
+
+template <class T>
+void receiver<T>::measure_channel() {
+    const symbol_index first = std::max(d_last_signal - channel_symbols, d_lock_start);
+    if (std::exchange(d_channel_end, d_last_signal) == d_last_signal || !d_held) {
+        return;
+    }
+    if (d_held->sequence) {
+        d_channel = d_held->sequence->channel.seen_as(0, 1, 1 / d_held->scale);
+    } else if (d_last_signal - first >= 2 * block_symbols &&
+               first >= d_input.head() - acquisition<T>::longest_window) {
+        if (const auto stretch = d_tools.take(d_input, first, int(d_last_signal - first))) {
+            const candidate<T> fit = refine(
+                *stretch, evaluate(*stretch, stretch->adopt(*d_held), d_tools), 0, 2, d_tools);
+            d_channel = fit_channel(*stretch, fit).seen_as(0, 1, 1 / fit.model.scale);
+        }
+    }
+}
+
+template <class T>
+const std::optional<channel_model<T>>& receiver<T>::channel() {
+    measure_channel();
+    return d_channel;
 }
 
 template <class T>
@@ -146,6 +176,7 @@ void receiver<T>::track() {
         const bool was_locked = d_follower.now() == state::locked;
         const followed_block block = d_follower.step(d_input, options(d_input.head()), d_queue);
         if (block.ended_lock) {
+            measure_channel();
             d_settled = std::max(d_settled, d_follower.monitor().ended());
             d_onset = std::max(d_onset, d_settled);
             d_sequence = d_sequence > d_settled - block_symbols ? d_sequence : std::nullopt;
@@ -167,7 +198,8 @@ void receiver<T>::record(const followed_block& block) {
     d_readings.found = std::max(d_readings.found, d_follower.found());
     if (locked) {
         d_last_signal = d_follower.tracking().position();
-        d_onset = std::max(d_onset, d_follower.monitor().began());
+        d_lock_start = d_follower.monitor().began();
+        d_onset = std::max(d_onset, d_lock_start);
         d_held = model;
     }
 }
@@ -175,8 +207,7 @@ void receiver<T>::record(const followed_block& block) {
 template <class T>
 void receiver<T>::search() {
     const bool locked = d_follower.now() == state::locked;
-    // A lock whose points run together may be a false minimum, so acquisition keeps looking.
-    if (locked && (taps_fixed() || best_model().law(d_setup.symbols).separated())) {
+    if (locked && (taps_fixed() || best_model().sequence)) {
         return;
     }
     if (!locked && d_pass.level_stepped(d_input)) {
@@ -187,9 +218,16 @@ void receiver<T>::search() {
     const bool continuing =
         d_input.head() - d_last_signal <
         std::clamp<std::int64_t>(d_readings.blocks() * block_symbols, short_gap / 4, short_gap);
-    auto found = d_acquisition.search(
-        d_input, {d_onset, following || d_held ? &best_model() : nullptr, continuing,
-                  tracking() ? d_follower.standing() : 0, locked, taps_fixed()});
+    const search_context<T> context{d_onset,    following || d_held ? &best_model() : nullptr,
+                                    continuing, tracking() ? d_follower.standing() : 0,
+                                    locked,     taps_fixed()};
+    // A lock whose points run together may be a false minimum, so acquisition keeps looking.
+    auto found = locked && best_model().law(d_setup.symbols).separated()
+                     ? std::nullopt
+                     : d_acquisition.search(d_input, context);
+    if (!found && d_settings.seek_sequences && d_settings.remove_impulses && !taps_fixed()) {
+        found = d_acquisition.search_sequences(d_input, context);
+    }
     if (!found) {
         return;
     }
@@ -198,9 +236,9 @@ void receiver<T>::search() {
         return;
     }
     if (d_sequence > d_input.head() - training_reach) {
-        found->model = d_trainer
-                           .turned_to_match(d_input, *d_sequence, found->model,
-                                            power(d_setup.symbols.points.spacing()) / 4)
+        const float limit = std::max(power(d_setup.symbols.points.spacing()) / 4,
+                                     found->model.sequence ? 2 * found->model.noise : 0);
+        found->model = d_trainer.turned_to_match(d_input, *d_sequence, found->model, limit)
                            .value_or(found->model);
     }
     follow(*found, std::nullopt);

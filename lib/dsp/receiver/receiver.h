@@ -17,6 +17,7 @@ struct receiver_settings {
     bool adapt_after_training;
     bool remove_impulses;
     bool frozen = false;
+    bool seek_sequences = allows_sequences(link);
 };
 
 /// Runs tracking, training, acquisition and pass-through in turn, once a block of input.
@@ -44,7 +45,7 @@ public:
     /// Whether any input has been taken.
     bool streaming() const { return d_input.head() > 0; }
     /// Starts from the taps and readings that `earlier` had at the end of its stream.
-    void inherit(const receiver& earlier);
+    void inherit(receiver& earlier);
 
     /// Training begins on the symbol that holds this sample, counted from the next one taken.
     void expect_training(std::int64_t sample);
@@ -56,6 +57,9 @@ public:
 
     /// The model in use, unless it is only a guess and a better one is held.
     const link_model<T>& best_model() const;
+    /// Of the last locked symbols, to the input as it is. A linear model has no use for it, so it
+    /// is measured only when asked for, or before those symbols are gone.
+    const std::optional<channel_model<T>>& channel();
     const receiver_readings& readings() const { return d_readings; }
 
 private:
@@ -68,6 +72,7 @@ private:
     }
 
     void next_block();
+    void measure_channel();
     void hold_fixed_taps();
     void track();
     void train(bool ended);
@@ -100,6 +105,9 @@ private:
     symbol_index d_settled = 0; // outputs before this belong to an earlier signal, and stay
     symbol_index d_onset = 0;   // the input changed here
     symbol_index d_last_signal = std::numeric_limits<int>::min(); // the end of the last good block
+    symbol_index d_lock_start = 0;                                // and where its signal began
+    std::optional<channel_model<T>> d_channel;
+    symbol_index d_channel_end = d_last_signal;
 };
 
 } // namespace gr::correntropy::dsp

@@ -22,6 +22,30 @@ constexpr int whitening_reach = 3;
 // Real baseband doubles that, since its products are the same on both sides of 0.
 constexpr double redundancy = 2.1;
 constexpr int fewest_segments = 3;
+// A band has a null at its edge if its middle has this many times the power there. A plain pulse
+// has 2, and the other edge must show about that.
+constexpr float null_depth = 4;
+constexpr float edge_depth = 1.5F;
+// Such a band is some signal for sure, so a wrong clock for it may be tried this often.
+constexpr double false_nulls = 0.01;
+constexpr double shortest_under_null = 2000; // symbols
+
+/// Adds the weighted products to `sum`, and returns their power.
+float add_up(const std::vector<float>& weights, const cfloat* products, cfloat& sum) {
+    float variance = 0;
+    for (const float weight : weights) {
+        sum += weight * *products;
+        variance += power(weight * *products++);
+    }
+    return variance;
+}
+
+interval extent_of_clock(const excerpt& sums, interval window, double clock_error,
+                         double strength) {
+    excerpt line = sums.mixed_down({window.middle(), 0, clock_error});
+    const cfloat sum = std::accumulate(line.samples.begin(), line.samples.end(), cfloat());
+    return extent_of(line.mixed_down({0, cycles_of(sum)}), window, strength);
+}
 
 } // namespace
 
@@ -62,11 +86,12 @@ void clock_scanner::scan_segment() {
         windowed.samples[k] *= d_window[k].real();
     }
     const signal spectrum = dft(windowed.samples, size);
-    const std::vector<float> levels = smoothed(powers(spectrum), whitening_reach);
+    std::vector<float> heights = powers(spectrum);
+    const std::vector<float> levels = smoothed(heights, whitening_reach);
 
-    segment& made =
-        d_segments.emplace_back(segment{signal(d_bins), std::vector<float>(d_bins),
-                                        signal(d_carriers), std::vector<float>(d_carriers)});
+    segment& made = d_segments.emplace_back(segment{signal(d_bins), std::vector<float>(d_bins),
+                                                    std::move(heights), signal(d_carriers),
+                                                    std::vector<float>(d_carriers)});
     for (int k = 0; k < d_bins; ++k) {
         const int upper = k - d_bins / 2 + d_hop;
         const int lower = upper - 2 * d_hop;
@@ -75,11 +100,8 @@ void clock_scanner::scan_segment() {
         made.products[k] = bin(spectrum, upper) * std::conj(bin(spectrum, lower)) / made.levels[k];
     }
     for (int carrier = 0; carrier < d_carriers; ++carrier) {
-        const cfloat* products = &made.products[bin_of(carrier) - d_half_width];
-        for (const float weight : d_edge) {
-            made.sums[carrier] += weight * *products;
-            made.variances[carrier] += power(weight * *products++);
-        }
+        made.variances[carrier] =
+            add_up(d_edge, &made.products[bin_of(carrier) - d_half_width], made.sums[carrier]);
     }
 }
 
@@ -99,12 +121,18 @@ excerpt clock_scanner::sums_of(int carrier, interval window) const {
 
 auto clock_scanner::best_clock(int carrier, interval window) const -> trial {
     const auto [first, last] = segments_in(window);
-    double variance = 1e-3;
+    double variance = 0;
     for (int k = first; k < last; ++k) {
-        variance += (d_has_carrier ? 1 : 2) * redundancy * d_segments[k].variances[carrier];
+        variance += d_segments[k].variances[carrier];
     }
-    const int size = power_of_two(2 * (last - first));
-    const std::vector<float> heights = powers(dft(sums_of(carrier, window).samples, size));
+    return best_clock(sums_of(carrier, window), variance);
+}
+
+/// `variance` is the power of all the products in the sums.
+auto clock_scanner::best_clock(const excerpt& sums, double variance) const -> trial {
+    variance = (d_has_carrier ? 1 : 2) * redundancy * variance + 1e-3;
+    const int size = power_of_two(2 * sums.size());
+    const std::vector<float> heights = powers(dft(sums.samples, size));
     const int reach = int(std::ceil(signal_format::widest_clock_error * d_hop * size));
     int top = 0;
     for (int k = -reach; k <= reach; ++k) {
@@ -187,9 +215,8 @@ std::optional<sighting> clock_scanner::look(interval window) {
             beaten_by(carrier + 1)) {
             continue;
         }
-        excerpt line = sums_of(carrier, window).mixed_down({window.middle(), 0, found.clock_error});
-        const cfloat sum = std::accumulate(line.samples.begin(), line.samples.end(), cfloat());
-        interval when = extent_of(line.mixed_down({0, cycles_of(sum)}), window, found.strength);
+        const interval when =
+            extent_of_clock(sums_of(carrier, window), window, found.clock_error, found.strength);
         const auto [from, to] = segments_in(when);
         if (to - from >= fewest_segments) {
             const trial within = best_clock(carrier, when);
@@ -205,7 +232,70 @@ std::optional<sighting> clock_scanner::look(interval window) {
                     found.strength};
         }
     }
-    return best;
+    const auto nulled =
+        window.length() < shortest_under_null ? std::nullopt : look_under_null(window);
+    return nulled && (!best || nulled->strength > best->strength) ? nulled : best;
+}
+
+/// The bins round which a band a symbol rate wide is far stronger than at one of its edges.
+std::vector<int> clock_scanner::bands_without_edges(interval window) const {
+    const auto [first, last] = segments_in(window);
+    std::vector<float> levels(d_window.size());
+    for (int k = first; k < last; ++k) {
+        std::transform(levels.begin(), levels.end(), d_segments[k].powers.begin(), levels.begin(),
+                       std::plus());
+    }
+    for (float& level : levels) {
+        level = std::log(level + 1e-6F); // so that tones count for little
+    }
+    const std::vector<float> middles = smoothed(levels, d_hop / 2);
+    const std::vector<float> edges = smoothed(levels, 1);
+    std::vector<int> found;
+    const int reach =
+        d_has_carrier ? int((signal_format::widest_offset + offset_margin) * 2 * d_hop) : 0;
+    for (int centre = -reach; centre <= reach; centre += std::max(d_half_width / 6, 1)) {
+        const float upper = bin(middles, centre) - bin(edges, centre + d_hop);
+        const float lower = bin(middles, centre) - bin(edges, centre - d_hop);
+        if (std::max(upper, lower) > std::log(null_depth) &&
+            std::min(upper, lower) > std::log(edge_depth)) {
+            found.push_back(centre + d_bins / 2);
+        }
+    }
+    return found;
+}
+
+/// Under a null the products grow with the distance from it: with its square if both edges have
+/// one, and with a change of sign if only one has.
+std::optional<sighting> clock_scanner::look_under_null(interval window) const {
+    const auto [first, last] = segments_in(window);
+    const std::vector<int> centres = bands_without_edges(window);
+    const double places =
+        double(2 * centres.size()) * (4 * signal_format::widest_clock_error * window.length() + 1);
+    std::optional<sighting> best;
+    for (const int order : {1, 2}) {
+        std::vector<float> weights = d_edge;
+        for (int k = -d_half_width; k <= d_half_width; ++k) {
+            weights[k + d_half_width] *= float(std::pow(double(k) / d_half_width, order));
+        }
+        for (const int centre : centres) {
+            excerpt sums{signal(last - first), middle_of(first), double(d_hop)};
+            double variance = 0;
+            for (int k = first; k < last; ++k) {
+                variance += add_up(weights, &d_segments[k].products[centre - d_half_width],
+                                   sums.samples[k - first]);
+            }
+            const trial found = best_clock(sums, variance);
+            if (found.strength > (best ? best->strength : std::log(places / false_nulls))) {
+                const int bins = centre - d_bins / 2;
+                const double offset = bins / (2.0 * d_hop);
+                best = {extent_of_clock(sums, window, found.clock_error, found.strength),
+                        {window.middle(), 0, d_centre + offset},
+                        {window.middle(), 0, 1 + found.clock_error},
+                        found.strength};
+            }
+        }
+    }
+    return best && best->when.length() >= shortest_under_null / 2 ? best : std::nullopt;
 }
 
 } // namespace gr::correntropy::dsp

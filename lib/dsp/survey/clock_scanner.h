@@ -11,6 +11,7 @@ namespace gr::correntropy::dsp {
 ///
 /// In short spectra, X(f + 1/2) conj(X(f - 1/2)) turns at the clock's error, for each f within half
 /// the roll-off of the carrier. The carrier that it gives is good to a few hundredths.
+/// A null at the band's edge leaves only the rims of that range, which are then searched alone.
 class clock_scanner final : public scanner {
 public:
     clock_scanner(resampler& wide, const signal_format& format);
@@ -24,6 +25,7 @@ private:
     struct segment {
         signal products;
         std::vector<float> levels; // by which they were divided
+        std::vector<float> powers; // of the whole spectrum
         signal sums;
         std::vector<float> variances;
     };
@@ -45,6 +47,9 @@ private:
     void scan_segment();
     excerpt sums_of(int carrier, interval window) const;
     trial best_clock(int carrier, interval window) const;
+    trial best_clock(const excerpt& sums, double variance) const;
+    std::vector<int> bands_without_edges(interval window) const;
+    std::optional<sighting> look_under_null(interval window) const;
     double centre_of_band(int carrier, interval window, double clock_error) const;
     hump hump_near(const signal& totals, int near, int reach) const;
     std::pair<int, int> segments_in(interval window) const;

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "dsp/frontend/oscillator.h"
+#include "dsp/model/channel_model.h"
 #include "dsp/receiver/readings.h"
+
+#include <memory>
 
 namespace gr::correntropy::dsp {
 
@@ -19,6 +22,7 @@ struct equalizer_plan {
     float carrier_doubt = 0.02F; // in cycles a symbol
     double rolloff = 0;          // of the matched filter
     bool centred = false;        // the samples have no DC
+    bool seek_sequences = false; // as the samples arrive
 
     /// If they are known, the symbols are these taps' output plus `bias`.
     signal taps = {};
@@ -27,6 +31,8 @@ struct equalizer_plan {
     std::int64_t first = 0; // the signal's first symbol
     int fitted_symbols = 0;
     receiver_readings readings = {}; // of the engine that found them
+    /// If sequences are to be detected: to the same samples as the taps read, at any phase.
+    std::shared_ptr<const channel_model<cfloat>> channel = {};
 
     /// Whether the two have taps that differ by little but gain, phase and delay.
     bool resembles(const equalizer_plan& other) const;

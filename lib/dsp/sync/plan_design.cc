@@ -78,6 +78,29 @@ double error_of(const signal& output, const signal& sent) {
     return 1 - power(found.size) / (found.first_power * found.second_power);
 }
 
+/// The two phases of `response` and `noise`, times `level`, as the engine's two rows.
+channel_model<cfloat> by_rows(const signal& response, const signal& noise, float level) {
+    channel_model<cfloat> channel(2, 0);
+    const int middle = int(response.size()) / 2;
+    for (int n = -std::min(middle, 2 * channel.reach); n <= std::min(middle, 2 * channel.reach);
+         ++n) {
+        channel.set(n & 1, n >> 1, response[middle + n]);
+    }
+    const int count = int(noise.size()) / 2 - channel.noise_lags;
+    for (int row = 0; row < 2; ++row) {
+        for (int other = 0; other < 2; ++other) {
+            for (int lag = 0; lag <= channel.noise_lags; ++lag) {
+                cfloat sum = 0;
+                for (int k = 0; k < count; ++k) {
+                    sum += noise[2 * (k + lag) + row] * std::conj(noise[2 * k + other]);
+                }
+                channel.noise[channel.noise_slot(row, other, lag)] = sum / float(count);
+            }
+        }
+    }
+    return channel.seen_as(0, 1, level);
+}
+
 } // namespace
 
 std::optional<equalizer_plan> plan_from_decisions(const symbol_detector& detector, int first,
@@ -96,7 +119,12 @@ std::optional<equalizer_plan> plan_from_decisions(const symbol_detector& detecto
         const int distance = response[k] != cfloat{} ? std::abs(k - middle) / (2 * width) : 0;
         plan.channel_reach = std::max(plan.channel_reach, distance);
     }
-    plan.taps = wiener_taps(response, noise, equalizer_plan::longest_reach);
+    if (detector.engine_readings().sequences) {
+        plan.channel = std::make_shared<channel_model<cfloat>>(by_rows(response, noise, level));
+    }
+    plan.taps =
+        wiener_taps(response, noise,
+                    plan.channel ? channel_model<cfloat>::reach : equalizer_plan::longest_reach);
     for (cfloat& tap : plan.taps) {
         tap /= level;
     }

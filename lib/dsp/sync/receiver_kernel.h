@@ -52,7 +52,9 @@ public:
     std::uint64_t erased_samples() const { return d_erased + d_stream->front.erased_samples(); }
     std::string diagnosis() const { return d_first_lock ? "" : d_readings.diagnosis; }
     double mer() const { return d_readings.equalizer.mer; }
-    double snr() const { return snr_behind(mer(), d_readings.response); }
+    double snr() const {
+        return d_readings.equalizer.sequences ? mer() : snr_behind(mer(), d_readings.response);
+    }
     double impulse_rate() const { return d_readings.equalizer.impulse_rate; }
     double carrier_frequency() const { return d_readings.frequency * unit(); }
     double clock_error() const { return d_readings.clock_error; }

@@ -27,10 +27,15 @@ struct trial {
     int first = 0;
     int count = 0;
 
-    trial(const signal& y, const signal_format& format, equalizer_plan plan) {
+    trial(const signal& y, const signal_format& format, equalizer_plan plan,
+          bool sequences = false) {
         const double variance = 2 * excerpt{y}.mean_power() * double(y.size()); // of the sum
         plan.centred = power(sum_of(y)) < significant_mean * variance;
+        plan.seek_sequences = false;
         detector = symbol_detector::make(format, plan);
+        if (sequences && !detector->preview(y.data(), int(y.size()) / 2)) {
+            return;
+        }
         detector->feed(y.data(), int(y.size()) / 2);
         detector->drain();
         const symbol_queue& outputs = detector->outputs();
@@ -78,7 +83,7 @@ std::optional<equalizer_plan> best_plan(const trial& run, const survey& found, r
     signal y = unkeyed(found.filtered(matched, 2), found, format);
     std::optional<equalizer_plan> plan = run.plan_for(y, reach);
     double rolloff = format.rolloff;
-    if (plan && !format.staggered() && rolloff < broad_rolloff) {
+    if (plan && !plan->channel && !format.staggered() && rolloff < broad_rolloff) {
         resampler broad = resampler::matched(matched.input(), broad_rolloff);
         signal more = unkeyed(found.filtered(broad, 2), found, format);
         auto other = run.plan_for(
@@ -113,7 +118,7 @@ equalizer_plan blind_plan(const signal_format& format, const survey& found, int 
 
 } // namespace
 
-rehearsal rehearse(survey& found, resampler& matched, const signal_format& format) {
+rehearsal rehearse(survey& found, resampler& matched, const signal_format& format, bool sequences) {
     const auto plain_psk = [&](excerpt y) { return unkeyed(std::move(y), found, format); };
     const excerpt raw = found.filtered(matched, 2);
     const equalizer_plan blind = blind_plan(format, found, found.echoes.ringing);
@@ -135,6 +140,12 @@ rehearsal rehearse(survey& found, resampler& matched, const signal_format& forma
             run = std::move(second);
         }
     }
+    if (found.echoes.spread > 0 && sequences && (doubtful || !run.detector->clean())) {
+        trial second(plain_psk(found.filtered(matched, 2)), format, blind, true);
+        if (2 * second.count > run.count) {
+            run = std::move(second);
+        }
+    }
     const int longest = run.count / symbols_a_reach;
     if (longest < equalizer_plan::shortest_reach / 2) {
         return {blind, std::nullopt, run.detector->diagnosis()};
@@ -145,6 +156,7 @@ rehearsal rehearse(survey& found, resampler& matched, const signal_format& forma
                   found.tuned);
     const int fitted_reach = std::clamp(reach, std::min(usual_channel_reach, longest / 3), longest);
     equalizer_plan plan = best_plan(run, found, matched, format, fitted_reach).value_or(blind);
+    plan.seek_sequences = true;
     return {plan, interval{raw.time(2 * run.first), raw.time(2 * (run.first + run.count))}, {}};
 }
 

@@ -18,7 +18,8 @@ struct rehearsal {
 /// the signal's first symbol.
 ///
 /// No blind search could fit the hundreds of taps that a long echo needs. So if the detector can't
-/// lock as things are, it tries again behind the inverse of the echoes that the survey saw.
-rehearsal rehearse(survey& found, resampler& matched, const signal_format& format);
+/// lock as things are, it tries again behind the inverse of the echoes that the survey saw. If
+/// `sequences` allows, it tries detecting those where a linear equalizer would make errors.
+rehearsal rehearse(survey& found, resampler& matched, const signal_format& format, bool sequences);
 
 } // namespace gr::correntropy::dsp

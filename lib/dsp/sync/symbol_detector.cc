@@ -50,9 +50,18 @@ public:
         d_fed += symbols;
     }
 
+    bool preview(const cfloat* y, int symbols) override {
+        return d_engine->preview(samples_of(y, symbols, d_real_parts), symbols * d_outputs.width());
+    }
+
     void drain() override { collect(d_engine->peek(nullptr, 0, room_for(d_engine->delay() + 1))); }
 
     void set_remove_impulses(bool remove) override { d_engine->set_remove_impulses(remove); }
+    bool remove_impulses() const override { return d_engine->remove_impulses(); }
+
+    bool clean() const override {
+        return !sequences_pay(d_alphabet, float(std::pow(10, -d_engine->mer() / 10)), 0, false);
+    }
 
     signal engine_input(const cfloat* y, int symbols) const override {
         std::vector<T> room;
@@ -74,7 +83,8 @@ public:
     std::string diagnosis() const override { return d_engine->diagnosis(); }
 
     figures readings() const override {
-        return {d_engine->mer(), d_engine->frequency_offset(), d_engine->impulse_rate()};
+        return {d_engine->mer(), d_engine->frequency_offset(), d_engine->impulse_rate(),
+                d_engine->readings().sequences};
     }
 
 private:
@@ -104,6 +114,7 @@ private:
             {d_alphabet, {4 * reach + 1, 2}}, {}, true, !d_engine || d_engine->remove_impulses()};
         settings.link.widest_offset = plan.carrier_doubt;
         settings.link.centred = plan.centred;
+        settings.seek_sequences = plan.seek_sequences;
         d_engine = std::make_unique<auto_kernel<T>>(std::move(settings));
         end_engine_stream();
         if (!plan.taps.empty()) {
@@ -112,8 +123,22 @@ private:
                            taps.begin() + (taps.size() - plan.taps.size()) / 2, as_sample<T>);
             const symbol_index first = (plan.first - d_fed) * d_outputs.width();
             d_engine->expect({taps, as_sample<T>(plan.bias), first,
-                              first + plan.fitted_symbols * d_outputs.width(), plan.readings});
+                              first + plan.fitted_symbols * d_outputs.width(), plan.readings,
+                              channel_of(plan)});
         }
+    }
+
+    static std::optional<channel_model<T>> channel_of(const equalizer_plan& plan) {
+        if (!plan.channel) {
+            return std::nullopt;
+        }
+        channel_model<T> own(plan.channel->rows, 0);
+        for (int slot = 0; slot < own.response.size(); ++slot) {
+            own.response.set(slot, as_sample<T>(plan.channel->response[slot]));
+        }
+        std::transform(plan.channel->noise.begin(), plan.channel->noise.end(), own.noise.begin(),
+                       as_sample<T>);
+        return own;
     }
 
     void end_engine_stream() {

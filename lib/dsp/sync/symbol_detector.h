@@ -19,6 +19,7 @@ public:
         double mer = 0;
         double frequency_offset = 0; // cycles a symbol
         double impulse_rate = 0;
+        bool sequences = false;
     };
 
     static std::unique_ptr<symbol_detector> make(const signal_format& format,
@@ -35,6 +36,8 @@ public:
     virtual void restart(std::int64_t symbol, const equalizer_plan& plan) = 0;
     /// Begins a stream, with the taps that the last one left.
     virtual void begin_stream() = 0;
+    /// Before any are fed: looks for a way to detect sequences in these samples, which are to come.
+    virtual bool preview(const cfloat* y, int symbols) = 0;
     virtual void feed(const cfloat* y, int symbols) = 0;
     /// What is still to be fed holds this, whose time is given in symbols. They come in order, and
     /// any that is not later than the last is known already.
@@ -46,8 +49,11 @@ public:
     /// Puts out all that is held. Only a restart may follow.
     virtual void drain() = 0;
     virtual void set_remove_impulses(bool remove) = 0;
+    virtual bool remove_impulses() const = 0;
 
     virtual figures readings() const = 0;
+    /// Whether errors are so rare that detecting sequences would gain nothing.
+    virtual bool clean() const = 0;
     virtual const receiver_readings& engine_readings() const = 0;
     /// The likely reason why the engine has not locked.
     virtual std::string diagnosis() const = 0;

@@ -89,7 +89,8 @@ void synchronizer::prefer_earliest(survey& found, rehearsal& run) {
             return;
         }
         survey earlier = surveyed(*seen);
-        rehearsal earlier_run = rehearse(earlier, d_matched, d_format);
+        rehearsal earlier_run =
+            rehearse(earlier, d_matched, d_format, d_detector.remove_impulses());
         if (!earlier_run.locked || earlier.same_signal(found.tuned.carrier, found.clock)) {
             return;
         }
@@ -100,7 +101,7 @@ void synchronizer::prefer_earliest(survey& found, rehearsal& run) {
 
 void synchronizer::adopt(const sighting& seen) {
     survey found = surveyed(seen);
-    rehearsal run = rehearse(found, d_matched, d_format);
+    rehearsal run = rehearse(found, d_matched, d_format, d_detector.remove_impulses());
     if (!run.diagnosis.empty() && found.strength > d_readings.diagnosed_strength) {
         d_readings.diagnosis = run.diagnosis;
         d_readings.diagnosed_strength = found.strength;

@@ -38,6 +38,41 @@ void tracker<T>::start(const hypothesis<T>& found, symbol_index position) {
     d_gain_wander.clear();
     d_detector->restart();
     d_stepper.start(found.proved);
+    if (d_model.sequence) {
+        // Training may have turned the taps.
+        const channel_model<T>& channel = d_model.sequence->channel;
+        const T gain = response_through(d_setup.layout, d_model, channel, 0);
+        if (const T turn = d_setup.symbols.nearest_turn(-std::arg(gain)); turn != T(1)) {
+            plan_sequences(d_setup, channel.seen_as(0, turn), d_model);
+        }
+        (d_sequences ? *d_sequences : d_sequences.emplace(d_setup, false)).start(d_model, position);
+    }
+}
+
+template <class T>
+output_law<T> tracker<T>::law() const {
+    return d_model.sequence ? d_setup.symbols.law(d_setup.symbols.shapings[d_model.prior],
+                                                  d_model.sequence->feedback_noise())
+                            : d_model.law(d_setup.symbols);
+}
+
+/// Goes over to the linear taps once they are good enough. They give the same symbol at the same
+/// time, so nothing slips.
+template <class T>
+bool tracker<T>::keeps_sequences(const tracking_options& options) {
+    if (!d_model.sequence) {
+        return false;
+    }
+    if (!options.linear &&
+        (!options.adapt ||
+         sequences_pay(d_setup.symbols, d_model.noise, d_model.sequence->feedback_noise(), true))) {
+        return true;
+    }
+    hypothesis<T> linear{d_model, 0, 0, d_position - d_model.fitted_symbols, d_position};
+    plan_sequences(d_setup, d_model.sequence->channel, linear.model);
+    linear.model.sequence.reset();
+    start(linear, d_position);
+    return false;
 }
 
 template <class T>

@@ -2,37 +2,13 @@
 #pragma once
 
 #include "dsp/detect/detector.h"
-#include "dsp/model/data_checks.h"
 #include "dsp/track/carrier_tracker.h"
 #include "dsp/track/input_stage.h"
+#include "dsp/track/sequence_tracker.h"
 #include "dsp/track/tap_stepper.h"
 #include "dsp/track/wander.h"
 
 namespace gr::correntropy::dsp {
-
-struct tracking_options {
-    float least_support; // blocks below it teach nothing
-    bool adapt;          // otherwise only the carrier is followed
-    bool remove_impulses;
-};
-
-/// Each output's evidence that the signal is there, against one rival explanation.
-struct support {
-    view<float> each;
-    float total;
-};
-
-/// Its views last until the next block.
-struct block_report {
-    support over_noise;
-    support over_spin; // against the same outputs with the carrier lost
-    float evidence;    // as residual_sums has it
-    content holds;
-    bool taught;  // it held the signal, so the model learned from it
-    bool slipped; // the phase jumped, perhaps to another rotation
-    int impulses;
-    float efficiency = 0; // of its decisions, against known symbols
-};
 
 /// Equalizes block after block with a model, and keeps the model up to date while the blocks hold
 /// the signal.
@@ -47,14 +23,25 @@ public:
     /// The first symbol of the next block.
     symbol_index position() const { return d_position; }
     bool has_input(const sample_store<T>& input) const {
-        return d_position + block_outputs + d_setup.layout.lead() <= input.head();
+        const int linear = block_outputs + d_setup.layout.lead();
+        return d_position + (d_model.sequence ? sequence_detector<T>::future : linear) <=
+               input.head();
     }
+    /// Of the outputs that step() shows to `inspect`.
+    output_law<T> law() const;
 
     /// Equalizes the next block. `inspect(report, outputs)` sees the outputs that were judged, at
     /// unit power; those written to `out` are on the given constellation's scale.
     template <class Inspect>
     block_report step(const sample_store<T>& input, const tracking_options& options,
                       const output_rows<T>& out, Inspect inspect) {
+        if (keeps_sequences(options)) {
+            const block_report report = d_sequences->step(input, d_position, options, d_model);
+            inspect(report, d_sequences->detector().outputs());
+            d_sequences->detector().emit(out);
+            d_position += block_symbols;
+            return report;
+        }
         const block_report report = judge_next(input, options);
         inspect(report, view<T>(d_block.y().first(block_symbols)));
         emit(report, options, out);
@@ -62,6 +49,7 @@ public:
     }
 
 private:
+    bool keeps_sequences(const tracking_options& options);
     block_report judge_next(const sample_store<T>& input, const tracking_options& options);
     void equalize(const sample_store<T>& input);
     bool measure_wander(wander<T>& kind, view<T> against);
@@ -89,6 +77,7 @@ private:
     wander<T> d_gain_wander; // and that of the phase
     detector_handle<T> d_detector;
     tap_stepper<T> d_stepper;
+    std::optional<sequence_tracker<T>> d_sequences; // made when first needed
 };
 
 } // namespace gr::correntropy::dsp
