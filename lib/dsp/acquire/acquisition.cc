@@ -29,7 +29,7 @@ constexpr std::int64_t longest_review_gap = 4096; // blocks
 // within these steps.
 constexpr int sequence_step = 1024;
 constexpr int longest_sequence_step = 16384;
-constexpr work sequence_grant = 20'000'000;
+constexpr work sequence_grant = 4'000'000;
 constexpr work sequences_earn = 12; // a symbol
 
 } // namespace
@@ -86,7 +86,7 @@ std::optional<hypothesis<T>> acquisition<T>::search_sequences(const sample_store
     const symbol_index end = input.head() - d_setup.layout.lead();
     if (context.onset > d_sequence_onset) {
         d_sequence_onset = context.onset;
-        d_sequence_budget.top_up(sequence_grant / 8);
+        d_sequence_budget.top_up(sequence_grant / 4);
     }
     const symbol_index available = end - d_sequence_onset;
     const symbol_index waited = end - d_sequences_tried;

@@ -127,10 +127,13 @@ spectral_line carrier_search::strongest_line(int count, int harmonic, Sample sam
     const cfloat step = std::polar(1.0F, -frequency * float(run));
     cfloat turn = std::polar(1.0F, frequency * float(count - run) / 2);
     cfloat line = 0;
+    float energy = 1e-20F;
     for (int n = 0; n < runs; ++n, turn *= step) {
+        energy += power(samples[n]);
         line += samples[n] * turn;
     }
-    return {std::arg(line) / float(harmonic), frequency / float(harmonic), harmonic};
+    return {std::arg(line) / float(harmonic), frequency / float(harmonic), harmonic,
+            power(line) / energy};
 }
 
 spectral_line carrier_search::blind(view<cfloat> y, view<float> excess_variance, float noise) {

@@ -12,7 +12,8 @@ namespace gr::correntropy::dsp {
 struct spectral_line {
     float phase = 0;
     float frequency = 0;
-    int harmonic = 1; // the phase is found only up to a multiple of 2 pi / this
+    int harmonic = 1;   // the phase is found only up to a multiple of 2 pi / this
+    float strength = 0; // its power, over what noise has at any one frequency
 };
 
 /// Finds the carrier of roughly equalized symbols from a spectral line.

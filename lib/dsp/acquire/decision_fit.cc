@@ -111,6 +111,7 @@ candidate<T> find_carrier(const window<T>& input, equalized<T> fit, fit_tools<T>
             tools.carrier().blind(turned.filtered.all(), turned.excess_variance.all(), noise);
         amplify_fit(setup.ops, turned, std::sqrt(1 + noise));
         wave.frequency = found.frequency;
+        turned.line_strength = found.strength;
         const double first = found.phase - found.frequency * double(input.count() - 1) / 2;
         std::pair<float, double> best{-no_limit, first};
         for (int n = 0; n < found.harmonic / setup.symbols.symmetry; ++n) {

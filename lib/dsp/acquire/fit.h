@@ -76,6 +76,7 @@ struct candidate : equalized<T> {
     buffer<float> weights;
     buffer<float> ratios;
     residual_sums<T> sums{};
+    float line_strength = no_limit; // of a carrier that find_carrier() had to look for
 };
 
 } // namespace gr::correntropy::dsp

@@ -16,19 +16,24 @@ constexpr int blind_starts = 3;
 constexpr int blind_steps = 30;
 constexpr int blind_columns = 15;
 constexpr float clear_sigmas = 3.3F;
+// Noise shows a stronger line than this, somewhere in the range, about once in 20 tries.
+constexpr float least_line = 8.5F;
 constexpr int shortest_window = 768;
+constexpr int trial_symbols = 1536;
 
 // A model must beat what a wrong signal could show by this much, for each complex symbol.
 constexpr float least_lead = 0.15F;
-// A start is given up after so many symbols, or once a pass leaves more than this share of the
-// error. One that has shown enough is done once a pass adds less evidence than this.
-constexpr int most_symbols = 16000;
+// A start is given up after so many passes, or once a pass leaves more than this share of the
+// error. One that has shown enough must do so again.
+constexpr int most_passes = 10;
 constexpr float stalled_share = 0.95F;
-constexpr float settled_evidence = 0.1F;
-// Decisions with more colour than this are a smaller constellation's, through part of the channel.
-constexpr float most_colour = 0.1F;
+// A smaller constellation can pass for this one: on some of the points, or with a part of the
+// channel mixing its symbols. So decisions may lack no more entropy than this, and be no more alike
+// than this.
+constexpr float most_unevenness = 0.2F;
+constexpr float most_likeness = 0.2F;
 // The work of one symbol of a pass.
-constexpr int search_work = 200;
+constexpr int search_work = 120;
 
 /// A model after a pass over the window.
 template <class T>
@@ -36,8 +41,32 @@ struct tracked {
     link_model<T> model; // with the carrier of the window's start
     carrier last;        // and that of its end
     float evidence = -1; // for each symbol
-    float colour = 0;
+    bool like_data = false;
+    buffer<T> outputs{0}; // of the tracker, with the carrier on
 };
+
+template <class T>
+bool like_data(const link_setup<T>& setup, buffer<T> decisions) {
+    const constellation<T>& points = setup.symbols.points;
+    const auto count = float(decisions.size());
+    std::vector<float> shares(points.points().size());
+    for (int k = 0; k < decisions.size(); ++k) {
+        shares[points.index_of(decisions[k])] += 1 / count;
+    }
+    // Chance alone gives about the first term.
+    float unevenness = -float(shares.size()) / (2 * count);
+    for (const float share : shares) {
+        unevenness += share * std::log(share * float(shares.size()) + 1e-9F);
+    }
+    // A spinning one shows in a power of the decisions.
+    for (int order = 1; order == 1 || order < std::min(setup.symbols.symmetry, 8); order *= 2) {
+        if (repeats<T>(setup.ops, decisions.all(), channel_model<T>::length, most_likeness)) {
+            return false;
+        }
+        setup.ops.multiply(decisions.all(), decisions.all(), decisions.all(), decisions.size());
+    }
+    return unevenness < most_unevenness;
+}
 
 template <class T>
 class sequence_fitter {
@@ -48,10 +77,12 @@ public:
           d_tools(tools), d_spectrum(input) {}
 
     bool worth_trying() const {
-        const float gain = d_spectrum.feedback_gain();
+        const float seen = d_spectrum.feedback_gain();
         if (!d_context.locked) {
-            return gain > least_blind_gain;
+            return seen > least_blind_gain;
         }
+        // Impulses, and the spectrum's own blur, fill in part of a deep null.
+        const float gain = seen * std::max(seen / least_blind_gain, 1.0F);
         const float noise = d_context.previous->noise;
         return sequences_pay(d_setup.symbols, noise, 1 / (gain * (1 + 1 / noise) - 1), false);
     }
@@ -73,7 +104,8 @@ public:
 private:
     std::optional<tracked<T>> from(equalized<T> fit, const sequence_plan<T>* known = nullptr,
                                    float known_scale = 1);
-    tracked<T> pass(link_model<T> model);
+    tracked<T> pass(sequence_tracker<T>& tracker, link_model<T> model, int symbols);
+    bool find_line_on_ring(link_model<T>& model);
 
     const sample_store<T>& d_store;
     const window<T>& d_input;
@@ -85,11 +117,12 @@ private:
 };
 
 template <class T>
-tracked<T> sequence_fitter<T>::pass(link_model<T> model) {
+tracked<T> sequence_fitter<T>::pass(sequence_tracker<T>& tracker, link_model<T> model,
+                                    int symbols) {
     constexpr int carrier_blocks = 3; // that it takes to settle
-    sequence_tracker<T>& tracker = d_tracker ? *d_tracker : d_tracker.emplace(d_setup, true);
-    const int blocks = (d_input.count() - sequence_detector<T>::future) / block_symbols + 1;
+    const int blocks = (symbols - sequence_detector<T>::future) / block_symbols + 1;
     buffer<T> outputs(blocks * block_symbols);
+    buffer<T> decisions(outputs.size());
     carrier early;
     float evidence = 0;
     tracker.start(model, d_input.first());
@@ -98,14 +131,44 @@ tracked<T> sequence_fitter<T>::pass(link_model<T> model) {
                                                 {-no_limit, true, true}, model);
         evidence += n >= blocks / 2 && block.holds == content::data ? block.evidence : 0;
         early = n < carrier_blocks ? model.carrier : early;
-        (outputs.all() + n * block_symbols).copy_from(tracker.detector().outputs(), block_symbols);
+        for (int k = 0; k < block_symbols; ++k) {
+            decisions.set(n * block_symbols + k, tracker.detector().found()[k].point);
+            outputs.set(n * block_symbols + k,
+                        tracker.detector().outputs()[k] * conjugate(tracker.turn()[k]));
+        }
     }
     d_tools.spent += work(search_work) * outputs.size();
     const carrier last = model.carrier;
     model.carrier = {early.epoch, early.phase, last.frequency};
     const int judged = (blocks - blocks / 2) * block_symbols;
     return {std::move(model), last, evidence / float(judged),
-            colour_evidence<T>(d_setup.ops, outputs.all() + (outputs.size() - judged))};
+            like_data(d_setup, std::move(decisions)), std::move(outputs)};
+}
+
+/// Points with others half way between them are nearly a ring, and fit at any phase. Detecting
+/// those takes most of the interference out.
+template <class T>
+bool sequence_fitter<T>::find_line_on_ring(link_model<T>& model) {
+    constexpr int ring_passes = 2;
+    std::vector<cfloat> points;
+    for (const T point : d_setup.symbols.points.points()) {
+        points.insert(points.end(), {point, point * d_setup.symbols.half_turn()});
+    }
+    if (points.size() > constellation<T>::max_points) {
+        return false;
+    }
+    const link_setup<T> ring(constellation<T>(points), d_setup.layout);
+    sequence_tracker<T> tracker(ring, true);
+    tracked<T> now{model, {}};
+    for (int n = 0; n < ring_passes; ++n) {
+        now = pass(tracker, std::move(now.model), std::min(d_input.count(), trial_symbols));
+    }
+    model = now.model;
+    equalized<T> opened(d_input, d_input.centre_tap());
+    opened.filtered.all().copy_from(now.outputs.all(), now.outputs.size());
+    const candidate<T> turned = find_carrier(d_input, std::move(opened), d_tools);
+    model.carrier = turned.model.carrier;
+    return turned.line_strength > least_line;
 }
 
 template <class T>
@@ -114,26 +177,35 @@ std::optional<tracked<T>> sequence_fitter<T>::from(equalized<T> fit, const seque
     if (!d_tools.kurtosis().below_noise(fit.kurtosis, d_input.count(), clear_sigmas)) {
         return std::nullopt;
     }
-    const candidate<T> turned = find_carrier(d_input, std::move(fit), d_tools);
+    const candidate<T> turned = find_carrier(d_input, fit, d_tools);
+    const bool has_line = turned.line_strength > least_line;
+    // A grid's corners give a line that shows through any noise that the search could bear.
+    if (!has_line && d_setup.symbols.points.as_grid()) {
+        return std::nullopt;
+    }
     tracked<T> now{turned.model, {}};
     const channel_model<T> channel =
         known != nullptr ? known->channel.seen_as(0, 1, now.model.scale / known_scale)
-                         : guess_channel<T>(d_input, d_spectrum, turned.filtered.all());
-    if (!plan_sequences(d_setup, channel, now.model)) {
+                         : guess_channel<T>(d_input, d_spectrum, fit.filtered.all());
+    if (!plan_sequences(d_setup, channel, now.model) ||
+        (!has_line && !find_line_on_ring(now.model))) {
         return std::nullopt;
     }
     const float needed = rival_evidence(d_setup.symbols) + least_lead * half_dimensions<T>;
+    sequence_tracker<T>& tracker = d_tracker ? *d_tracker : d_tracker.emplace(d_setup, true);
     float least_error = no_limit;
-    for (int done = 0;; done += d_input.count()) {
+    for (int passes = 1;; ++passes) {
         const float before = now.evidence;
-        now = pass(std::move(now.model));
+        // A start needs the whole window only once it has shown enough.
+        now = pass(tracker, std::move(now.model),
+                   before > needed ? d_input.count() : std::min(d_input.count(), trial_symbols));
         const float error = now.model.sequence->feedback_noise();
-        const bool over = done >= most_symbols ||
-                          (now.evidence > needed ? now.evidence < before + settled_evidence
-                                                 : error > stalled_share * least_error);
+        const bool over =
+            passes == most_passes ||
+            (now.evidence > needed ? before > needed : error > stalled_share * least_error);
         if (over) {
-            return now.evidence > needed && now.colour < most_colour ? std::optional(std::move(now))
-                                                                     : std::nullopt;
+            return now.evidence > needed && now.like_data ? std::optional(std::move(now))
+                                                          : std::nullopt;
         }
         least_error = std::min(least_error, error);
     }

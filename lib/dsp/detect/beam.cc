@@ -9,6 +9,7 @@ namespace {
 
 // A sequence with less than this share of the weight is not worth following.
 constexpr float least_share = 1e-5F;
+constexpr float least_quick_share = 2e-3F;
 // Two sequences are merged once a difference between them could cost less than this, or than this
 // share of what it has cost already.
 constexpr float harmless_cost = 0.3F;
@@ -71,7 +72,7 @@ void beam<T>::set_row(view<T> row) {
     (d_feedback.all() + feedback).clear(d_length - feedback);
 
     const float step_cost = half_dimensions<T> * power(d_points->spacing());
-    const bool crisp = (power(d_lead) - d_settings.prior) * step_cost > crisp_cost;
+    const bool crisp = (power(d_lead) - d_settings.prior) * step_cost > crisp_cost || !soft();
     d_children = std::min(crisp ? 4 : (is_complex<T> ? 16 : 6), d_closest.listed());
 
     const float allowed = std::max(harmless_cost / step_cost, harmless_share * power(d_lead));
@@ -242,10 +243,11 @@ float beam<T>::step(T target, const T* known) {
     const int children = propose(target, known);
     const int count = d_size * children;
     const float likelihood = weigh(count, children);
+    const float least = soft() ? least_share : least_quick_share;
     int live = 0;
     for (int n = 0; n < count; ++n) {
         d_live[live] = n;
-        live += int(d_costs[n] > least_share);
+        live += int(d_costs[n] > least);
     }
     keep_best(live, merge(live, children), children, known);
     const float density = is_complex<T> ? power(d_lead) : std::abs(d_lead);

@@ -17,6 +17,9 @@ template <class T>
 class beam {
 public:
     static constexpr int widest = 32;
+    /// A beam that is narrower than this is only for quick decisions, and drops unlikely sequences
+    /// sooner.
+    static constexpr int narrowest_soft = 8;
 
     static constexpr float rare_outlier = 12;
 
@@ -50,6 +53,7 @@ public:
     /// given those before it, over what it would be if the symbols were Gaussian.
     float step(T target, const T* known = nullptr);
 
+    bool soft() const { return d_settings.width >= narrowest_soft; }
     int size() const { return d_size; }
     /// They add up to 1.
     float weight(int sequence) const { return d_weights[sequence]; }

@@ -166,7 +166,7 @@ void sequence_search<T>::sum_up(int k, const std::uint16_t* labels, int count, f
         point, known ? point : first, std::max(second - power(first), 0.0F), {}, 0, {}};
 
     doubt.count = 0;
-    if (total - d_chances[best] > least_chance && !known) {
+    if (total - d_chances[best] > least_chance && !known && d_beam.soft()) {
         const std::uint16_t* const closest = d_beam.closest().to(point);
         for (int n = 1; n < std::min(d_beam.closest().listed(), 2 * dimensions<T> + 1); ++n) {
             const T apart = points[closest[n]] - point;

@@ -171,7 +171,7 @@ bool sequences_pay(const alphabet<T>& symbols, float linear_noise, float feedbac
     const float contrast = power(symbols.points.spacing()) * half_dimensions<T>;
     const float slack = in_use ? hysteresis : 1;
     return contrast < slack * clean_contrast * linear_noise &&
-           slack * contrast > least_contrast * feedback_noise &&
+           (in_use || contrast > least_contrast * feedback_noise) &&
            slack * slack * (linear_noise - feedback_noise) > (worthwhile_gain - 1) * feedback_noise;
 }
 

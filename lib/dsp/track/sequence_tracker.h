@@ -26,6 +26,8 @@ public:
                       const tracking_options& options, link_model<T>& model);
 
     const sequence_detector<T>& detector() const { return d_detector; }
+    /// What took the carrier off the last block.
+    view<T> turn() const { return d_turn.all(); }
 
 private:
     static constexpr int reach = channel_model<T>::reach;
