@@ -29,6 +29,11 @@ parameters:
     label: Samples/Symbol
     dtype: int
     default: '1'
+-   id: frame
+    label: Frame
+    dtype: raw
+    default: '[]'
+    hide: part
 -   id: remove_impulses
     label: Remove Impulses
     dtype: bool
@@ -97,6 +102,9 @@ outputs:
 -   id: status
     domain: message
     optional: true
+-   id: packets
+    domain: message
+    optional: true
 
 asserts:
 - ${ 'correntropy' not in globals() or correntropy.grc_check.settings_are_accepted() }
@@ -108,6 +116,7 @@ templates:
             ${constellation},
             num_taps=${num_taps},
             sps=${sps},
+            frame=${frame},
             remove_impulses=${remove_impulses},
             training=${training},
             training_tag=${training_tag},
@@ -126,10 +135,12 @@ documentation: |-
     Constellation: pick one, or type a constellation object or a list of points. The output is one soft symbol for each Samples/Symbol inputs, on the constellation's scale.
     Taps: the length in input samples.
     Training Symbols: a known sequence, started by a tag named Training Tag on the sample where its first symbol's main path arrives.
+    Frame: a frame's symbols, with NaN for each unknown one, such as correntropy.make_frame("qpsk", "0x1ACFFC1D5A3C", 512) for that sync word and 512 bits. The block finds the frames, and they settle the rotation.
     Length Tag: the key of a tagged stream's packet lengths. Each packet then comes out whole, with no delay. Empty turns that off.
 
     reliability is 1 for a symbol to trust and 0 for one to erase. A stream tag named locked marks each change of lock.
     bits is a vector of each symbol's soft bits, log P(1) / P(0), for the FEC decoders. Connect reliability too, if only to a Null Sink.
+    packets gives each frame's soft bits as a PDU, for the FEC Async Decoder. A stream tag named frame marks its first symbol.
     cmd takes a dict or a pair with freeze, reset, taps, status_interval, or remove_impulses.
     status publishes taps, MER and lock state every Status Interval outputs (0 is off). A Status Display plots them.
 

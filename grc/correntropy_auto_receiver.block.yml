@@ -41,6 +41,11 @@ parameters:
     label: Roll-off
     dtype: real
     default: '0.35'
+-   id: frame
+    label: Frame
+    dtype: raw
+    default: '[]'
+    hide: part
 -   id: remove_impulses
     label: Remove Impulses
     dtype: bool
@@ -83,6 +88,9 @@ outputs:
 -   id: status
     domain: message
     optional: true
+-   id: packets
+    domain: message
+    optional: true
 
 asserts:
 - ${ 'correntropy' not in globals() or correntropy.grc_check.settings_are_accepted() }
@@ -96,6 +104,7 @@ templates:
             symbol_rate=${symbol_rate},
             frequency=${0 if type == 'ff' else frequency},
             rolloff=${rolloff},
+            frame=${frame},
             remove_impulses=${remove_impulses},
             length_tag=${length_tag})
         self.${id}.set_status_interval(${status_interval})
@@ -112,10 +121,12 @@ documentation: |-
     Symbol Rate: right to 0.5%. For MSK and GMSK, the bit rate.
     Frequency: the carrier, to within half the symbol rate. It may change while running.
     Roll-off: of the root-raised-cosine pulse. A guess will do.
+    Frame: a frame's symbols, with NaN for each unknown one, such as correntropy.make_frame("qpsk", "0x1ACFFC1D5A3C", 512) for that sync word and 512 bits. The block finds the frames, and they settle the rotation.
     Length Tag: the key of a tagged stream's packet lengths. Each packet is then received on its own. Empty turns that off.
 
     reliability is 1 for a symbol to trust and 0 for one to erase. A stream tag named locked marks each change of lock.
     bits is a vector of each symbol's soft bits, log P(1) / P(0), for the FEC decoders. Connect reliability too, if only to a Null Sink.
+    packets gives each frame's soft bits as a PDU, for the FEC Async Decoder. A stream tag named frame marks its first symbol.
     cmd takes a dict or a pair with frequency, reset, status_interval or remove_impulses.
     status publishes lock state, MER, Es/N0, carrier, clock error and the channel every Status Interval outputs (0 is off). A Status Display plots them.
 

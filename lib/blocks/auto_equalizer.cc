@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "blocks/control.h"
 #include "blocks/equalizing_block.h"
-#include "dsp/receiver/auto_kernel.h"
+#include "blocks/packet_messages.h"
+#include "dsp/frames/framed_kernel.h"
 
 #include <gnuradio/correntropy/auto_equalizer.h>
 #include <gnuradio/io_signature.h>
@@ -11,12 +12,13 @@ namespace {
 
 template <class T>
 class auto_equalizer_impl final
-    : public equalizing_block<controlled<auto_equalizer<T>, dsp::auto_kernel<T>>> {
-    using kernel_type = dsp::auto_kernel<T>;
+    : public equalizing_block<controlled<auto_equalizer<T>, dsp::framed_kernel<T>>> {
+    using kernel_type = dsp::framed_kernel<T>;
     using destination = typename kernel_type::destination;
 
 public:
-    auto_equalizer_impl(const dsp::receiver_settings<T>& settings, const stream_keys& keys)
+    auto_equalizer_impl(const dsp::receiver_settings<T>& settings, const stream_keys& keys,
+                        const dsp::signal& points, const dsp::signal& frame)
         : block(dsp::is_complex<T> ? "auto_equalizer_cc" : "auto_equalizer_ff",
                 io_signature::make(1, 1, sizeof(T)),
                 io_signature::makev(
@@ -24,7 +26,9 @@ public:
                     {sizeof(T), sizeof(float),
                      int(sizeof(float)) * settings.link.symbols.points.label_bits()})),
           equalizing_block<controlled<auto_equalizer<T>, kernel_type>>(
-              settings.link.layout.sps, !settings.training.empty(), keys, settings) {}
+              settings.link.layout.sps, !settings.training.empty(), keys, settings, points, frame) {
+        this->message_port_register_out(packets_port());
+    }
 
     std::size_t process(const T* x, std::size_t count, T* y, float* reliability,
                         const std::vector<std::int64_t>& training_starts, float* bits) override {
@@ -38,6 +42,8 @@ public:
         return made;
     }
 
+    std::vector<packet> packets() override { return this->kernel()->take_packets(); }
+
     void set_remove_impulses(bool remove) override { this->kernel()->set_remove_impulses(remove); }
     bool remove_impulses() const override { return this->kernel()->remove_impulses(); }
     double frequency_offset() const override { return this->kernel()->frequency_offset(); }
@@ -49,14 +55,16 @@ public:
 
 private:
     void take(const void* samples, std::size_t symbols, gr_vector_void_star& outputs) override {
+        const std::int64_t first = this->kernel()->outputs_made();
         run_kernel(static_cast<const T*>(samples), symbols * this->decimation(), {},
                    ports(outputs));
-        tag_changes();
+        tag_changes(first);
     }
 
     void peek(const void* samples, std::size_t count, gr_vector_void_star& outputs) override {
         rest(static_cast<const T*>(samples), count, ports(outputs));
-        tag_changes();
+        const std::int64_t first = this->kernel()->outputs_made();
+        tag_changes(first);
     }
 
     destination ports(gr_vector_void_star& outputs) {
@@ -66,7 +74,13 @@ private:
         return {static_cast<T*>(outputs[0]), optional(1), &d_changes, 0, optional(2)};
     }
 
-    void tag_changes() {
+    /// `first` is the kernel's count of the first output that was just made.
+    void tag_changes(std::int64_t first) {
+        for (packet& found : packets()) {
+            const auto item = std::size_t(std::max<std::int64_t>(found.place - first, 0));
+            found.place = this->tag_output(item, frame_key(), frame_readings(found));
+            this->message_port_pub(packets_port(), as_pdu(found, dsp::is_complex<T>));
+        }
         for (const auto& change : d_changes) {
             this->tag_output(change.item, d_lock_key, pmt::from_bool(change.locked));
         }
@@ -112,11 +126,11 @@ typename auto_equalizer<T>::sptr
 auto_equalizer<T>::make(const std::vector<gr_complex>& constellation, int num_taps, int sps,
                         bool remove_impulses, const std::vector<T>& training,
                         const std::string& training_tag, bool adapt_after_training,
-                        const std::string& length_tag) {
+                        const std::string& length_tag, const std::vector<gr_complex>& frame) {
     return gnuradio::make_block_sptr<auto_equalizer_impl<T>>(
         dsp::auto_kernel<T>::checked_settings(constellation, num_taps, sps, remove_impulses,
                                               training, adapt_after_training),
-        stream_keys{training_tag, length_tag});
+        stream_keys{training_tag, length_tag}, constellation, frame);
 }
 
 template class auto_equalizer<float>;

@@ -39,25 +39,30 @@ public:
 
     outputs process(const In* x, std::size_t count, extras wanted) override {
         dsp::output_items made{wanted.bits, wanted.unequalized};
-        const dsp::radio_settings settings = d_kernel->settings();
-        const auto most =
-            std::size_t(double(count) * settings.symbol_rate / settings.sample_rate * 1.01);
+        const auto most = std::size_t(double(count) / sps() * 1.01);
         made.reserve(most);
-        made.bits.reserve(wanted.bits ? most * settings.format.bits_per_symbol() : 0);
+        made.bits.reserve(wanted.bits ? most * bits_per_symbol() : 0);
         take(x, count, {}, made);
-        return as_outputs(std::move(made));
+        return kept_outputs(std::move(made));
     }
 
     outputs flush(extras wanted) override {
         dsp::output_items made{wanted.bits, wanted.unequalized};
         drain(made);
-        return as_outputs(std::move(made));
+        return kept_outputs(std::move(made));
+    }
+
+    std::vector<packet> packets() override {
+        const auto hold = d_kernel.operator->();
+        return std::exchange(d_packets, {});
     }
 
     void reset() override {
         const auto kernel = d_kernel.operator->();
         kernel->reset();
         forget_marks();
+        d_packets.clear();
+        d_processed = 0;
     }
 
     void set_frequency(double frequency) override {
@@ -104,7 +109,14 @@ private:
         }
     }
 
-    static outputs as_outputs(dsp::output_items made) {
+    /// Keeps their packets for packets().
+    outputs kept_outputs(dsp::output_items made) {
+        const auto hold = d_kernel.operator->();
+        for (packet& found : made.packets) {
+            found.place += d_processed;
+            d_packets.push_back(std::move(found));
+        }
+        d_processed += std::int64_t(made.values.size());
         return {as_output(std::move(made.values)), std::move(made.reliability),
                 std::move(made.bits), as_output(std::move(made.unequalized))};
     }
@@ -168,15 +180,26 @@ private:
 
     guarded<dsp::receiver_kernel<In>> d_kernel;
     std::size_t d_slice;
+    // Under the kernel's lock
+    std::vector<packet> d_packets;
+    std::int64_t d_processed = 0; // outputs of process() and flush()
+
     const pmt::pmt_t d_status_port = pmt::intern("status");
     std::atomic<std::int64_t> d_status_interval = 10000;
     std::atomic<std::uint64_t> d_offset = 0;
 };
 
 template <class In, class Out>
-auto make_receiver(dsp::radio_settings settings, double rolloff, const std::string& length_tag) {
-    settings.format.rolloff = rolloff;
-    settings.format.has_carrier = dsp::is_complex<Out>;
+auto make_receiver(const dsp::signal_format& format, double sample_rate, double symbol_rate, double frequency,
+                   double rolloff, bool remove_impulses, const std::string& length_tag,
+                   const std::vector<gr_complex>& frame) {
+    dsp::radio_settings settings;
+    settings.format = {format.points, format.kind, rolloff, dsp::is_complex<Out>};
+    settings.sample_rate = sample_rate;
+    settings.symbol_rate = symbol_rate;
+    settings.frequency = frequency;
+    settings.remove_impulses = remove_impulses;
+    settings.frame = frame;
     return gnuradio::make_block_sptr<auto_receiver_impl<In, Out>>(settings, length_tag);
 }
 
@@ -185,19 +208,17 @@ auto make_receiver(dsp::radio_settings settings, double rolloff, const std::stri
 template <class In, class Out>
 auto auto_receiver<In, Out>::make(const std::vector<gr_complex>& constellation, double sample_rate,
                                   double symbol_rate, double frequency, double rolloff,
-                                  bool remove_impulses, const std::string& length_tag) -> sptr {
+                                  bool remove_impulses, const std::string& length_tag, const std::vector<gr_complex>& frame) -> sptr {
     return make_receiver<In, Out>(
-        {{constellation}, sample_rate, symbol_rate, frequency, remove_impulses}, rolloff,
-        length_tag);
+        {constellation}, sample_rate, symbol_rate, frequency, rolloff, remove_impulses, length_tag, frame);
 }
 
 template <class In, class Out>
 auto auto_receiver<In, Out>::make(const std::string& modulation, double sample_rate,
                                   double symbol_rate, double frequency, double rolloff,
-                                  bool remove_impulses, const std::string& length_tag) -> sptr {
+                                  bool remove_impulses, const std::string& length_tag, const std::vector<gr_complex>& frame) -> sptr {
     return make_receiver<In, Out>(
-        {dsp::format_named(modulation), sample_rate, symbol_rate, frequency, remove_impulses},
-        rolloff, length_tag);
+        dsp::format_named(modulation), sample_rate, symbol_rate, frequency, rolloff, remove_impulses, length_tag, frame);
 }
 
 std::vector<std::string> modulation_names() { return dsp::format_names(); }

@@ -38,8 +38,8 @@ protected:
     /// Shows each input tag, `ahead` samples before take() gets its sample.
     virtual void notice(const tag_t& /*tag*/, std::int64_t /*ahead*/) {}
 
-    /// Tags the output `item` of the take() or peek() that is running.
-    void tag_output(std::size_t item, const pmt::pmt_t& key, const pmt::pmt_t& value);
+    /// Tags the output `item` of the take() or peek() that is running. Returns its offset.
+    std::int64_t tag_output(std::size_t item, const pmt::pmt_t& key, const pmt::pmt_t& value);
 
 private:
     using bytes = std::vector<std::byte>;
@@ -84,6 +84,7 @@ private:
     pmt::pmt_t d_length_key;
     stream d_stream;
     bool d_ended = false;
+    std::int64_t d_written = 0; // outputs of all streams
 };
 
 } // namespace gr::correntropy

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "blocks/resampling_block.h"
 
+#include "blocks/packet_messages.h"
 #include "blocks/stream_ends.h"
 
 namespace gr::correntropy {
@@ -9,6 +10,7 @@ resampling_block::resampling_block(double sps, const std::string& length_tag)
     : d_sps(sps), d_length_key(length_tag.empty() ? pmt::PMT_NIL : pmt::intern(length_tag)) {
     // The rate stays 1, since a small one would have the scheduler size the input's buffer by it.
     set_tag_propagation_policy(TPP_DONT);
+    message_port_register_out(packets_port());
 }
 
 bool resampling_block::start() {
@@ -104,9 +106,15 @@ void resampling_block::end_packet() {
 
 void resampling_block::place_tags() {
     using change = dsp::output_items::change;
+    std::vector<packet> packets = std::exchange(d_made.packets, {});
+    auto next_packet = packets.begin();
     for (const auto& [item, what] : std::exchange(d_made.events, {})) {
         tag_t tag;
-        if (what != change::mark) {
+        if (what == change::frame) {
+            tag.key = frame_key();
+            tag.value = frame_readings(d_packets.emplace_back(std::move(*next_packet++)));
+            tag.srcid = alias_pmt();
+        } else if (what != change::mark) {
             tag.key = d_lock_key;
             tag.value = pmt::from_bool(what == change::locked);
             tag.srcid = alias_pmt();
@@ -126,7 +134,8 @@ int resampling_block::send(int room, gr_vector_void_star& outputs) {
         return 0;
     }
     const gr_complex* const symbols = d_made.values.data() + d_sent;
-    if (output_signature()->sizeof_stream_item(0) == sizeof(float)) {
+    const bool is_complex = output_signature()->sizeof_stream_item(0) != sizeof(float);
+    if (!is_complex) {
         std::transform(symbols, symbols + count, static_cast<float*>(outputs[0]),
                        dsp::as_sample<float>);
     } else {
@@ -146,6 +155,10 @@ int resampling_block::send(int room, gr_vector_void_star& outputs) {
             tag.offset = nitems_written(port) + item - d_sent;
             add_item_tag(port, tag);
         }
+    }
+    for (; !d_packets.empty() && d_packets.front().place < d_sent + count; d_packets.pop_front()) {
+        d_packets.front().place += std::int64_t(nitems_written(0)) - d_sent;
+        message_port_pub(packets_port(), as_pdu(d_packets.front(), is_complex));
     }
     d_sent += count;
     if (sendable() == 0) {

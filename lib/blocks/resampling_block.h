@@ -36,6 +36,7 @@ protected:
                       dsp::output_items& out) = 0;
     /// Ends the stream, and appends the rest.
     virtual void drain(dsp::output_items& out) = 0;
+    double sps() const { return d_sps; }
     /// The marks that were asked for will never come. Safe from any thread.
     void forget_marks() { d_marks_lost = true; }
 
@@ -65,6 +66,7 @@ private:
     std::int64_t d_sent = 0;                   // of those
     std::deque<tag_t> d_marked;                // input tags that wait for their symbol
     std::multimap<std::int64_t, tag_t> d_tags; // by item of d_made
+    std::deque<packet> d_packets;              // placed the same way
     std::atomic<bool> d_marks_lost = false;
 };
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "adaptive_block.h"
+#include "packets.h"
 #include "soft_outputs.h"
 
 #include <gnuradio/correntropy/auto_equalizer.h>
@@ -22,18 +23,19 @@ Args:
     training_tag: Marks the sample where the first training symbol's main path arrives.
     adapt_after_training: If false, the taps move only during training.
     length_tag: The key of a tagged stream's packet lengths; "" for none.
+    frame: A frame's symbols, with NaN for each unknown one. See make_frame().
 )";
 
 template <class T>
 typename auto_equalizer<T>::sptr
 make_auto_equalizer(py::handle constellation, py::handle num_taps, py::handle sps,
                     py::handle remove_impulses, py::handle training, py::handle training_tag,
-                    py::handle adapt_after_training, py::handle length_tag) {
+                    py::handle adapt_after_training, py::handle length_tag, py::handle frame) {
     return auto_equalizer<T>::make(
         labelled_points_of(constellation), integer("num_taps", num_taps), integer("sps", sps),
         flag("remove_impulses", remove_impulses), sample_vector<T>("training", training),
         text("training_tag", training_tag), flag("adapt_after_training", adapt_after_training),
-        text("length_tag", length_tag));
+        text("length_tag", length_tag), sample_vector<gr_complex>("frame", frame));
 }
 
 template <class T>
@@ -63,7 +65,8 @@ void bind_auto_equalizer(py::module_& module) {
     cls.def(py::init(&make_auto_equalizer<T>), py::arg("constellation"), py::arg("num_taps") = 21,
             py::arg("sps") = 1, py::arg("remove_impulses") = true,
             py::arg("training") = py::tuple(), py::arg("training_tag") = "",
-            py::arg("adapt_after_training") = true, py::arg("length_tag") = "packet_len")
+            py::arg("adapt_after_training") = true, py::arg("length_tag") = "packet_len", py::arg("frame") = py::tuple())
+        .def("packets", &packets_of<T, Block>, packets_doc)
         .def("decimation", &Block::decimation, "Input samples a symbol.")
         .def("process", &equalize<T>, py::arg("x"), py::arg("training_starts") = py::tuple(),
              py::arg("reliability") = false, py::arg("bits") = false,

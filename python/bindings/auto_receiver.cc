@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "convert.h"
+#include "packets.h"
 
 #include <gnuradio/correntropy/auto_receiver.h>
 
@@ -17,19 +17,20 @@ Args:
     symbol_rate: In the same unit, right to 0.5%. For MSK and GMSK, the bit rate.
     frequency: The carrier, to within half the symbol rate.
     rolloff: Of the root-raised-cosine pulse. MSK and GMSK have their own pulse.
+    frame: A frame's symbols, with NaN for each unknown one. See make_frame().
     remove_impulses: If false, nothing is blanked or rebuilt.
     length_tag: The key of a tagged stream's packet lengths; "" for none.
 )";
 
 template <class Block>
 typename Block::sptr make_receiver(py::handle constellation, py::handle sample_rate,
-                                   py::handle symbol_rate, py::handle frequency, py::handle rolloff,
+                                   py::handle symbol_rate, py::handle frequency, py::handle rolloff, py::handle frame,
                                    py::handle remove_impulses, py::handle length_tag) {
     const auto make = [&](const auto& modulation) {
         return Block::make(modulation, number("sample_rate", sample_rate),
                            number("symbol_rate", symbol_rate), number("frequency", frequency),
                            number("rolloff", rolloff), flag("remove_impulses", remove_impulses),
-                           text("length_tag", length_tag));
+                           text("length_tag", length_tag), sample_vector<gr_complex>("frame", frame));
     };
     return py::isinstance<py::str>(constellation) ? make(constellation.cast<std::string>())
                                                   : make(labelled_points_of(constellation));
@@ -58,7 +59,7 @@ void bind_receiver(py::module_& module, const char* name) {
     py::class_<Block, block, basic_block, std::shared_ptr<Block>>(module, name, receiver_doc)
         .def(py::init(&make_receiver<Block>), py::arg("constellation"), py::arg("sample_rate"),
              py::arg("symbol_rate"), py::arg("frequency") = 0, py::arg("rolloff") = 0.35,
-             py::kw_only(), py::arg("remove_impulses") = true, py::arg("length_tag") = "packet_len")
+             py::arg("frame") = py::tuple(), py::kw_only(), py::arg("remove_impulses") = true, py::arg("length_tag") = "packet_len")
         .def(
             "process",
             [](Block& block, py::handle x, bool reliability, bool bits, bool unequalized) {
@@ -84,6 +85,7 @@ void bind_receiver(py::module_& module, const char* name) {
             py::kw_only(), py::arg("reliability") = false, py::arg("bits") = false,
             py::arg("unequalized") = false,
             "Ends the stream and returns the outputs that process() has not yet given.")
+        .def("packets", &packets_of<Out, Block>, packets_doc)
         .def("reset", &Block::reset, without_gil(),
              "Forgets the stream and all that was learned. Settings stay.")
         .def("set_frequency", &Block::set_frequency, py::arg("frequency"), without_gil(),

@@ -7,6 +7,8 @@ import numpy as np
 from gnuradio import gr
 from numpy.typing import ArrayLike, NDArray
 
+from .frames import Packet
+
 __version__: str
 pybind11_version: str
 
@@ -169,7 +171,9 @@ class _AutoEqualizer(_AdaptiveBlock[_Sample]):
         training_tag: str = "",
         adapt_after_training: bool = True,
         length_tag: str = "packet_len",
+        frame: ArrayLike = (),
     ) -> None: ...
+    def packets(self) -> list[Packet]: ...
     def decimation(self) -> int: ...
     def bits_per_symbol(self) -> int: ...
     @overload
@@ -210,10 +214,12 @@ class _AutoReceiver(gr.basic_block):
         symbol_rate: float,
         frequency: float = 0,
         rolloff: float = 0.35,
+        frame: ArrayLike = (),
         *,
         remove_impulses: bool = True,
         length_tag: str = "packet_len",
     ) -> None: ...
+    def packets(self) -> list[Packet]: ...
     # Each returns the symbols, or a tuple of them and what is asked for.
     def process(
         self,

@@ -15,6 +15,7 @@ from .capture import Capture
 from .equalizer_monitor import EqualizerMonitor
 from .errors import CommandError, warn
 from .monitor import Monitor
+from .packet_records import frame_for
 from .points import Modulation
 from .receiver_monitor import ReceiverMonitor, unequalized
 
@@ -75,6 +76,7 @@ def _receiver(
         sample_rate,
         arguments.symbol_rate,
         arguments.frequency or 0,
+        frame=frame_for(modulation, arguments),
         remove_impulses=not arguments.keep_impulses,
         **settings,
     )
@@ -90,6 +92,7 @@ def _equalizer(
         kind, settings["rule"] = "equalizer", getattr(correntropy, arguments.rule)()
     else:
         kind, settings["remove_impulses"] = "auto_equalizer", not arguments.keep_impulses
+        settings["frame"] = frame_for(modulation, arguments)
     name = None if modulation.is_keyed else modulation.name
     return _block(f"{kind}_{'cc' if is_complex else 'ff'}", name or modulation.points, **settings)
 

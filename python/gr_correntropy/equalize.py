@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
@@ -16,9 +16,10 @@ from tqdm import tqdm
 
 from .capture import Capture
 from .chain import has_complex_symbols, make_chain
-from .destinations import descriptor_named, is_standard_output, replacing
+from .destinations import binary_file, descriptor_named, is_standard_output, replacing
 from .errors import CommandError
 from .monitor import Monitor
+from .packet_records import PacketRecords, check_frame_options
 from .points import modulation_for
 from .reading import open_capture
 from .report import make_report
@@ -40,7 +41,11 @@ def run(arguments: argparse.Namespace) -> int:
         sps, symbol_rate = _rates(capture, arguments)
         peak = float(np.abs(modulation.points).max())
         output = Output(arguments.output, capture, is_complex, sps, peak, symbol_rate)
-        if arguments.bits:
+        records = PacketRecords(monitor.block, symbol_rate, arguments) if arguments.length else None
+        write: Callable[[Any], object]
+        if records:
+            write = stack.enter_context(binary_file(arguments.output, capture.files)).write
+        elif arguments.bits:
             is_hard, width = arguments.bits == "hard", monitor.block.bits_per_symbol()
             write = stack.enter_context(output.open_bits(arguments.output_format, is_hard, width))
         else:
@@ -48,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
         with ExitStack() as plotting:
             plot_path = _plot_path(arguments)
             draft = plot_path and plotting.enter_context(replacing(plot_path, capture.files))
-            out_of_line(write, symbols)
+            out_of_line(write, records.lines(symbols) if records else symbols)
             if not monitor.symbols:
                 raise CommandError(f"{capture.name} is empty: it holds no whole sample or symbol")
             if draft:
@@ -56,15 +61,21 @@ def run(arguments: argparse.Namespace) -> int:
 
                 before_and_after(monitor, modulation.points, Path(capture.name).name).savefig(draft)
 
-        report = make_report(monitor, symbol_rate, is_complex)
+        report = make_report(monitor, symbol_rate, is_complex, records.count if records else None)
         text = report.json() if arguments.json else report.text()
         print(text, file=sys.stderr if is_standard_output(arguments.output) else sys.stdout)
         if not report.locked:
             raise CommandError(_why_no_lock(capture, monitor, arguments))
+        if report.frames == 0:
+            raise CommandError(
+                f"{capture.name} locked as {arguments.constellation}, but has no frame with the "
+                f"sync word {arguments.sync}: check the word, its bit order and the points' labels"
+            )
     return 0
 
 
 def _check_options(arguments: argparse.Namespace) -> None:
+    check_frame_options(arguments)
     if arguments.symbol_rate and arguments.sps:
         raise CommandError("give --symbol-rate or --sps, not both")
     if arguments.rolloff is not None and not arguments.symbol_rate:

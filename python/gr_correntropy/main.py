@@ -74,6 +74,14 @@ def _add_equalize(parser: argparse.ArgumentParser) -> None:
     )
     add("--rolloff", type=float, help="of the root-raised-cosine matched filter (default: 0.35)")
 
+    add = parser.add_argument_group("frames").add_argument
+    add(
+        "--sync",
+        metavar="WORD",
+        help="a sync word in hex or bits, as 0x1ACFFC1D or 0110: OUT gets a line of JSON a frame",
+    )
+    add("--length", type=count, metavar="BITS", help="of the payload after the sync word")
+
     add = parser.add_argument_group("equalizer").add_argument
     add("--sps", type=count, help="samples a symbol, if IN is already on the symbol clock")
     add("--taps", type=count, help="equalizer length in samples (default: the block's own)")

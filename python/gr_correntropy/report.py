@@ -27,6 +27,7 @@ class Report:
     frequency_offset_hz: float | None
     impulse_rate: float | None
     erased_samples: int
+    frames: int | None
 
     def json(self) -> str:
         """Return the figures as JSON, which has no NaN or infinity."""
@@ -44,7 +45,9 @@ class Report:
             seconds = "" if self.lock_seconds is None else f" ({self.lock_seconds:.4g} s)"
             rows.append(("Locked", f"from symbol {self.lock_symbol}{seconds}"))
             rows.append(("Time in lock", f"{self.locked_share:.0%}"))
-        if self.reacquisitions:
+        if self.frames is not None:
+            rows.append(("Frames", f"{self.frames}"))
+        elif self.reacquisitions:
             rows.append(
                 ("Re-acquisitions", f"{self.reacquisitions} (each may change the rotation)")
             )
@@ -65,7 +68,9 @@ class Report:
         return "\n".join(f"{name:<18}{value}" for name, value in rows)
 
 
-def make_report(monitor: Monitor, symbol_rate: float | None, is_complex: bool) -> Report:
+def make_report(
+    monitor: Monitor, symbol_rate: float | None, is_complex: bool, frames: int | None
+) -> Report:
     """Sum up a finished run."""
     first = monitor.first_lock()
     in_lock = [reading for reading in monitor.readings if reading.locked]
@@ -91,4 +96,5 @@ def make_report(monitor: Monitor, symbol_rate: float | None, is_complex: bool) -
         frequency_offset_hz=offset * symbol_rate if symbol_rate and offset is not None else None,
         impulse_rate=median("impulse_rate"),
         erased_samples=monitor.block.erased_samples(),
+        frames=frames,
     )

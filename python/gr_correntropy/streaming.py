@@ -7,11 +7,13 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 import numpy as np
 from gnuradio.correntropy.scoring import Array
 
 _CHUNKS_AHEAD = 4
+_Chunk = TypeVar("_Chunk")
 
 
 def in_background(chunks: Iterable[Array]) -> Iterator[Array]:
@@ -33,7 +35,7 @@ def in_background(chunks: Iterable[Array]) -> Iterator[Array]:
         yield item
 
 
-def out_of_line(consume: Callable[[Array], object], chunks: Iterable[Array]) -> None:
+def out_of_line(consume: Callable[[_Chunk], object], chunks: Iterable[_Chunk]) -> None:
     """Hand each chunk to `consume` on another thread, while this one makes the next."""
     with ThreadPoolExecutor(1) as worker:
         waiting: deque[Future[object]] = deque()

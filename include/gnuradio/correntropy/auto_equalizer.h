@@ -3,6 +3,7 @@
 
 #include <gnuradio/block.h>
 #include <gnuradio/correntropy/adaptive_block.h>
+#include <gnuradio/correntropy/packet.h>
 
 #include <cstdint>
 #include <optional>
@@ -16,7 +17,8 @@ namespace gr::correntropy {
 ///
 /// The optional second output is each symbol's reliability, from 0 (erase it) to 1, and the
 /// optional third is a vector of its soft bits: log P(1) / P(0), the most significant first. A
-/// `locked` tag marks each change of lock.
+/// `locked` tag marks each change of lock. Each frame has a `frame` tag, and leaves as a PDU on the
+/// `packets` port.
 template <class T>
 class CORRENTROPY_API auto_equalizer : virtual public block, public adaptive_block<T> {
 public:
@@ -30,10 +32,12 @@ public:
     /// \param training_tag Marks the sample where the first training symbol's main path arrives.
     /// \param adapt_after_training If false, the taps move only during training.
     /// \param length_tag The key of a tagged stream's packet lengths; empty for none.
+    /// \param frame A frame's symbols, with NaN for each unknown one; empty for none.
     static sptr make(const std::vector<gr_complex>& constellation, int num_taps = 21, int sps = 1,
                      bool remove_impulses = true, const std::vector<T>& training = {},
                      const std::string& training_tag = "", bool adapt_after_training = true,
-                     const std::string& length_tag = "packet_len");
+                     const std::string& length_tag = "packet_len",
+ const std::vector<gr_complex>& frame = {});
 
     /// Runs without a flowgraph, and returns how many symbols were written. `y`, and `reliability`
     /// and `bits` unless they are null, need room for count / sps of them, rounded up.
@@ -44,6 +48,8 @@ public:
     /// Ends the stream, and returns how many symbols it still held: at most delay() + 1. The taps
     /// stay for the next stream.
     virtual std::size_t flush(T* y, float* reliability, float* bits = nullptr) = 0;
+    /// Those that process() and flush() have found since the last call.
+    virtual std::vector<packet> packets() = 0;
 
     /// Input samples a symbol.
     virtual int decimation() const = 0;

@@ -3,6 +3,7 @@
 
 #include <gnuradio/block.h>
 #include <gnuradio/correntropy/api.h>
+#include <gnuradio/correntropy/packet.h>
 
 #include <cstdint>
 #include <optional>
@@ -19,6 +20,7 @@ namespace gr::correntropy {
 /// soft bits: log P(1) / P(0), the most significant first. A `locked` tag marks each change of
 /// lock. All calls are safe from any thread. The `cmd` port takes a dict with any of `frequency`,
 /// `remove_impulses`, `reset` and `status_interval`, and the `status` port publishes the readings.
+/// Each frame has a `frame` tag, and leaves as a PDU on the `packets` port.
 template <class In, class Out>
 class CORRENTROPY_API auto_receiver : virtual public block {
 public:
@@ -44,18 +46,23 @@ public:
     /// \param rolloff Of the root-raised-cosine pulse.
     /// \param remove_impulses If false, nothing is blanked or rebuilt.
     /// \param length_tag The key of a tagged stream's packet lengths; empty for none.
+    /// \param frame A frame's symbols, with NaN for each unknown one; empty for none.
     static sptr make(const std::vector<gr_complex>& constellation, double sample_rate,
                      double symbol_rate, double frequency = 0, double rolloff = 0.35,
-                     bool remove_impulses = true, const std::string& length_tag = "packet_len");
+                     bool remove_impulses = true, const std::string& length_tag = "packet_len",
+ const std::vector<gr_complex>& frame = {});
     /// The same for one of modulation_names().
     static sptr make(const std::string& modulation, double sample_rate, double symbol_rate,
                      double frequency = 0, double rolloff = 0.35, bool remove_impulses = true,
-                     const std::string& length_tag = "packet_len");
+                     const std::string& length_tag = "packet_len",
+ const std::vector<gr_complex>& frame = {});
 
     /// Runs without a flowgraph, and returns the symbols that are ready.
     virtual outputs process(const In* x, std::size_t count, extras wanted = {}) = 0;
     /// Ends the stream, and returns the rest.
     virtual outputs flush(extras wanted = {}) = 0;
+    /// Those that process() and flush() have found since the last call.
+    virtual std::vector<packet> packets() = 0;
     /// Forgets the stream and all that was learned. Settings stay.
     virtual void reset() = 0;
 

@@ -3,13 +3,15 @@
 
 #include "dsp/core/sample.h"
 
+#include <gnuradio/correntropy/packet.h>
+
 #include <vector>
 
 namespace gr::correntropy::dsp {
 
 /// The outputs of a kernel that has no fixed rate, and where its tags are to go.
 struct output_items {
-    enum class change { locked, unlocked, mark };
+    enum class change { locked, unlocked, mark, frame };
     struct event {
         std::size_t item;
         change what;
@@ -23,10 +25,21 @@ struct output_items {
     std::vector<float> bits = {}; // as many for each value
     std::vector<cfloat> unequalized = {};
     std::vector<event> events = {}; // each kind in order
+    std::vector<packet> packets = {}; // one for each `frame` event
 
     void reserve(std::size_t items) {
         values.reserve(items);
         reliability.reserve(items);
+    }
+    /// Without its events.
+    void append(const output_items& more) {
+        const auto add = [](auto& column, const auto& items, bool wanted) {
+            column.insert(column.end(), items.begin(), wanted ? items.end() : items.begin());
+        };
+        add(values, more.values, true);
+        add(reliability, more.reliability, true);
+        add(bits, more.bits, wants_bits);
+        add(unequalized, more.unequalized, wants_unequalized);
     }
     void clear() {
         values.clear();
@@ -34,6 +47,7 @@ struct output_items {
         bits.clear();
         unequalized.clear();
         events.clear();
+        packets.clear();
     }
 };
 

@@ -51,6 +51,9 @@ radio_settings checked(radio_settings given) {
 template <class T>
 receiver_kernel<T>::receiver_kernel(radio_settings settings)
     : d_settings(checked<T>(std::move(settings))) {
+    if (!d_settings.frame.empty()) {
+        d_layout.emplace(d_settings.frame, d_settings.format);
+    }
     reset();
 }
 
@@ -116,7 +119,7 @@ void receiver_kernel<T>::flush(output_items& out) {
 }
 
 template <class T>
-void receiver_kernel<T>::count_outputs(const output_items& out, std::size_t first_item,
+void receiver_kernel<T>::count_outputs(output_items& out, std::size_t first_item,
                                        std::size_t first_event) {
     std::size_t counted = first_item;
     const auto count_until = [&](std::size_t item) {
@@ -124,9 +127,17 @@ void receiver_kernel<T>::count_outputs(const output_items& out, std::size_t firs
         d_items += std::int64_t(item - counted);
         counted = item;
     };
+    auto next_packet = out.packets.end();
+    for (std::size_t k = first_event; k < out.events.size(); ++k) {
+        next_packet -= int(out.events[k].what == output_items::change::frame);
+    }
     for (std::size_t k = first_event; k < out.events.size(); ++k) {
         const auto [item, what] = out.events[k];
-        if (what != output_items::change::mark) {
+        if (what == output_items::change::frame) {
+            next_packet->place = std::int64_t(item);
+            next_packet->offset = next_packet->offset * unit() - d_settings.frequency;
+            ++next_packet;
+        } else if (what != output_items::change::mark) {
             count_until(item);
             d_locked = what == output_items::change::locked;
             d_first_lock = d_locked ? d_first_lock.value_or(d_items) : d_first_lock;
@@ -163,8 +174,7 @@ int receiver_kernel<T>::delay() const {
 
 template <class T>
 int receiver_kernel<T>::longest_delay() const {
-    const double symbols = d_stream->front.latency() +
-                           synchronizer::longest_hold * (1 + signal_format::widest_clock_error);
+    const double symbols = d_stream->front.latency() + d_stream->back.longest_delay();
     return int(std::ceil(symbols)) * d_detector->items_a_symbol();
 }
 

@@ -13,6 +13,7 @@ struct radio_settings {
     double symbol_rate = 1;
     double frequency = 0;
     bool remove_impulses = true;
+    signal frame = {}; // NaN for each unknown symbol
 };
 
 /// The scheduler-free auto_receiver for samples of type T: checks arguments, speaks the user's
@@ -26,7 +27,8 @@ public:
     receiver_kernel(const receiver_kernel&) = delete;
     receiver_kernel& operator=(const receiver_kernel&) = delete;
 
-    /// Takes `count` samples, and appends the outputs that they complete.
+    /// Takes `count` samples, and appends the outputs that they complete. A packet's place is its
+    /// item in `out`.
     void process(const T* in, std::size_t count, output_items& out);
     /// Ends the stream, and appends the rest. The taps and readings stay.
     void flush(output_items& out);
@@ -64,7 +66,7 @@ private:
     struct stream {
         stream(receiver_kernel& owner, double frequency)
             : front(owner.sps(), frequency),
-              back(front.output(), owner.d_settings.format, *owner.d_detector, frequency,
+              back(front.output(), owner.d_settings.format, owner.d_layout ? &*owner.d_layout : nullptr, *owner.d_detector, frequency,
                    owner.d_readings, owner.d_locked) {}
 
         tuner<T> front;
@@ -76,9 +78,10 @@ private:
     double unit() const { return d_settings.symbol_rate / d_detector->items_a_symbol(); }
     double sps() const { return d_settings.sample_rate / unit(); }
     void begin_stream();
-    void count_outputs(const output_items& out, std::size_t first_item, std::size_t first_event);
+    void count_outputs(output_items& out, std::size_t first_item, std::size_t first_event);
 
     radio_settings d_settings;
+    std::optional<frame_layout> d_layout;
     std::unique_ptr<symbol_detector> d_detector;
     link_readings d_readings;
     std::unique_ptr<stream> d_stream;

@@ -88,13 +88,12 @@ public:
     }
 
 private:
-    void demap(std::size_t index, std::size_t count, std::vector<float>& bits) override {
+    void demap(const cfloat* values, const float* variance, std::size_t count, std::vector<float>& bits) override {
         d_symbols.resize(count);
-        const cfloat* const values = &d_outputs.values[index];
         std::transform(values, values + count, d_symbols.begin(), as_sample<T>);
         const std::size_t before = bits.size();
         bits.resize(before + count * d_demapper.width());
-        d_demapper.run(d_symbols.data(), &d_outputs.variance[index], count, d_engine->bits_model(),
+        d_demapper.run(d_symbols.data(), variance, count, d_engine->bits_model(),
                        &bits[before]);
     }
 
@@ -229,21 +228,21 @@ signal symbol_detector::decisions(std::int64_t first, int count) const {
     return sent;
 }
 
-void symbol_detector::deliver(std::int64_t first, std::int64_t last, output_items& out) {
-    const std::size_t from = d_outputs.index_of(first);
-    const std::size_t count = d_outputs.index_of(last) - from;
+void symbol_detector::deliver(const symbol_queue& symbols, std::int64_t first, std::int64_t last, output_items& out) {
+    const std::size_t from = symbols.index_of(first);
+    const std::size_t count = symbols.index_of(last) - from;
     output_items rails{out.wants_bits, out.wants_unequalized};
     output_items& to = d_kind == keying::offset ? rails : out;
     const auto append = [&](const auto& column, auto& items) {
         items.insert(items.end(), column.data() + from, column.data() + from + count);
     };
-    append(d_outputs.values, to.values);
-    append(d_outputs.reliability, to.reliability);
+    append(symbols.values, to.values);
+    append(symbols.reliability, to.reliability);
     if (out.wants_unequalized) {
-        append(d_outputs.inputs, to.unequalized);
+        append(symbols.inputs, to.unequalized);
     }
     if (out.wants_bits) {
-        demap(from, count, to.bits);
+        demap(&symbols.values[from], &symbols.variance[from], count, to.bits);
     }
     if (d_kind == keying::offset) {
         pair_rails(first, count, rails, out);

@@ -65,10 +65,14 @@ public:
     /// The same as it left the transmitter: two samples a symbol, with any stagger or turn.
     signal decisions(std::int64_t first, int count) const;
 
-    /// Appends these symbols as the user gets them.
-    void deliver(std::int64_t first, std::int64_t last, output_items& out);
+    /// Appends these symbols, which are its own or like them, as the user gets them.
+    void deliver(const symbol_queue& symbols, std::int64_t first, std::int64_t last, output_items& out);
     /// Items that one symbol gives the user.
     int items_a_symbol() const { return d_kind == keying::minimum_shift ? 2 : 1; }
+    /// The same for so many of the engine's outputs.
+    std::size_t items_in(std::size_t outputs) const {
+        return outputs / (d_kind == keying::offset ? 2 : 1);
+    }
 
     std::int64_t fed() const { return d_fed; }
     const symbol_queue& outputs() const { return d_outputs; }
@@ -78,8 +82,8 @@ public:
 protected:
     explicit symbol_detector(const signal_format& format);
 
-    /// Appends the soft bits of `count` of the engine's outputs, from this index of the queue.
-    virtual void demap(std::size_t index, std::size_t count, std::vector<float>& bits) = 0;
+    /// Appends the soft bits of `count` of the engine's outputs.
+    virtual void demap(const cfloat* values, const float* variance, std::size_t count, std::vector<float>& bits) = 0;
 
     keying d_kind;
     double d_turn;

@@ -16,6 +16,7 @@ public:
     explicit symbol_queue(int width) : d_width(width) {}
 
     int width() const { return d_width; }
+    std::int64_t first() const { return d_first; }
     std::int64_t end() const { return d_first + std::int64_t(values.size()) / d_width; }
     std::size_t index_of(std::int64_t symbol) const { return (symbol - d_first) * d_width; }
 
@@ -31,6 +32,33 @@ public:
             ++symbol;
         }
         return symbol;
+    }
+
+    void push(cfloat value, float its_reliability, float its_variance, bool is_locked, cfloat input) {
+        values.push_back(value);
+        reliability.push_back(its_reliability);
+        variance.push_back(its_variance);
+        locked.push_back(std::uint8_t(is_locked));
+        inputs.push_back(input);
+    }
+    /// Takes `count` outputs of `other`, from this index of its own.
+    void copy_from(const symbol_queue& other, std::size_t index, std::size_t count) {
+        each_with(other, [=](auto& column, const auto& from) {
+            column.assign(from.data() + index, from.data() + index + count);
+        });
+    }
+    /// Lays all of `other` over the outputs from `symbol` on, and beyond them if it is longer.
+    void overwrite(std::int64_t symbol, const symbol_queue& other) {
+        const std::int64_t from = std::max(symbol, d_first);
+        const std::int64_t end = symbol + other.end();
+        if (from >= end) {
+            return;
+        }
+        each_with(other, [&](auto& column, const auto& over) {
+            column.resize(std::max(column.size(), index_of(end)));
+            std::copy(over.data() + other.index_of(from - symbol), over.data() + over.size(),
+                      column.data() + index_of(from));
+        });
     }
 
     /// Withdraws the lock, and all trust, from `symbol` on.
@@ -72,12 +100,16 @@ public:
 
 private:
     template <class Change>
+    void each_with(const symbol_queue& other, Change change) {
+        change(values, other.values);
+        change(reliability, other.reliability);
+        change(variance, other.variance);
+        change(locked, other.locked);
+        change(inputs, other.inputs);
+    }
+    template <class Change>
     void each(Change change) {
-        change(values);
-        change(reliability);
-        change(variance);
-        change(locked);
-        change(inputs);
+        each_with(*this, [&change](auto& column, const auto& /*same*/) { change(column); });
     }
 
     int d_width;

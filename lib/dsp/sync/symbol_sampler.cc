@@ -94,6 +94,7 @@ void symbol_sampler::feed(int symbols) {
     d_keying.apply(y, run.first, symbols, int(idle));
     pass_on_blemishes(run, symbols);
     d_detector.feed(y, symbols);
+    d_detector_is_fresh = false;
     d_probe->update(d_detector, offset(), d_trends, d_tuned);
 
     const std::int64_t next = run.first + symbols;
@@ -129,12 +130,27 @@ void symbol_sampler::adjust(const survey& found) {
     d_probe->restart();
 }
 
-void symbol_sampler::restart(const survey& found, equalizer_plan plan, std::int64_t symbol) {
-    const double time = time_of(symbol);
-    while (!d_runs.empty() && d_runs.back().first >= symbol) {
+void symbol_sampler::begin_run(const symbol_run& run) {
+    while (!d_runs.empty() && d_runs.back().first >= run.first) {
         d_runs.pop_back();
     }
-    d_runs.push_back({symbol, time});
+    d_runs.push_back(run);
+}
+
+void symbol_sampler::jump(std::int64_t symbol, double time, double period, double frequency) {
+    begin_run({symbol, time, period});
+    d_trends.clock = clock_trend(d_runs.back(), signal_format::widest_clock_error);
+    rest_at(frequency);
+    d_probe->restart();
+    if (!std::exchange(d_detector_is_fresh, true)) {
+        d_detector.restart(symbol, {});
+    }
+}
+
+void symbol_sampler::restart(const survey& found, equalizer_plan plan, std::int64_t symbol) {
+    const double time = time_of(symbol);
+    begin_run({symbol, time});
+    d_detector_is_fresh = false;
     d_tuned = found.tuned;
     d_sweep = d_tuned.carrier.sweep;
     d_signal_start = found.when.start;

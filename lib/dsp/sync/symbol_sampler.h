@@ -31,6 +31,8 @@ public:
     void adjust(const survey& found);
     /// Starts the detector afresh from `symbol`, on this signal.
     void restart(const survey& found, equalizer_plan plan, std::int64_t symbol);
+    /// Starts the detector afresh from `symbol`, which is moved to this time.
+    void jump(std::int64_t symbol, double time, double period, double frequency);
     /// Nothing has been heard for long: stop following what was last there.
     void rest_at(double frequency);
     /// The detector has lost its lock.
@@ -48,6 +50,7 @@ private:
     double offset() const;
     void steer_carrier(double time);
     void pass_on_blemishes(const symbol_run& run, int symbols);
+    void begin_run(const symbol_run& run);
     void set_clock(const survey& found, const oscillator& clock);
 
     const baseband& d_input;
@@ -61,6 +64,7 @@ private:
     keying_remover d_keying;
     std::optional<link_probe> d_probe;
     double d_signal_start = 0;
+    bool d_detector_is_fresh = false; // since a jump
     std::deque<symbol_run> d_runs{symbol_run{}}; // the last is yet to be fed
     signal d_samples;
 };

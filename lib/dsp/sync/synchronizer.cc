@@ -21,14 +21,19 @@ double survey_length(float spacing) { return spacing < 0.4F ? 4096 : 2048; }
 
 } // namespace
 
-synchronizer::synchronizer(baseband& input, const signal_format& format, symbol_detector& detector,
-                           double frequency, link_readings& readings, bool was_locked)
+synchronizer::synchronizer(baseband& input, const signal_format& format, const frame_layout* frame,
+                           symbol_detector& detector, double frequency, link_readings& readings,
+                           bool was_locked)
     : d_input(input), d_format(format), d_detector(detector), d_readings(readings),
       d_wide(resampler::wide(input)), d_matched(resampler::matched(input, format.rolloff)),
       d_search(d_wide, format, survey_length(detector.spacing())),
       d_surveyor(input, d_wide, d_matched, format, detector.symmetry(), detector.spacing()),
-      d_sampler(input, format, detector, frequency), d_frequency(frequency), d_centre(frequency),
-      d_locked(was_locked) {
+      d_sampler(input, format, detector, frequency), d_outlet(*this, detector, was_locked),
+      d_layout(frame), d_frequency(frequency), d_centre(frequency) {
+    if (frame != nullptr) {
+        d_frames.emplace(input, static_cast<const blind_stream&>(*this), *frame, format, false,
+                         fade_follower::patience);
+    }
     detector.begin_stream();
     d_search.restart(0, frequency);
 }
@@ -36,25 +41,98 @@ synchronizer::synchronizer(baseband& input, const signal_format& format, symbol_
 void synchronizer::advance(output_items& out) {
     while (step(false, out)) {
     }
-    deliver(out, false);
+    deliver(out);
 }
 
 void synchronizer::finish(output_items& out) {
+    const std::size_t first_item = out.values.size();
     while (step(true, out)) {
     }
     d_settled = d_detector.outputs().end();
-    deliver(out, true);
+    while (d_frames && d_frames->step(true, true)) {
+    }
+    deliver(out);
+    d_outlet.pass(d_settled, out);
+    d_outlet.finish(first_item, out);
 }
+
+double synchronizer::frame_delay() const { return d_frames ? d_frames->longest_wait() : 0; }
 
 /// False when there is nothing more to do with this input.
 bool synchronizer::step(bool ended, output_items& out) {
-    if (d_state == state::searching) {
-        if (const auto seen = d_search.next(d_input.head() - (ended ? 0 : d_wide.reach()), ended)) {
-            deliver(out, false); // while the detector still has their model
+    if (d_state == state::fading) {
+        return step_fading(ended, out);
+    }
+    return (d_frames && step_frames(ended, out)) || step_detector(ended, out);
+}
+
+bool synchronizer::step_frames(bool ended, output_items& out) {
+    d_frames->set_centre(d_centre);
+    const found_frame* const frame = d_frames->impatient();
+    if (frame == nullptr) {
+        const bool worked = d_frames->step(ended, false);
+        deliver(out);
+        return worked;
+    }
+    // Something else may come before the frame.
+    const double start = frame->when.start;
+    if (start - d_sampler.time_of(d_settled) > shortest_burst) {
+        if (const auto seen = d_search.next(start, true); seen && seen->when.middle() < start) {
             adopt(*seen);
             return true;
         }
-        if (!ended && d_input.head() - d_sampler.time_of(d_settled) < longest_hold) {
+    }
+    d_frames->spot_all();
+    pass_over(*frame);
+    d_frames->spot_all();
+    deliver(out);
+    return true;
+}
+
+bool synchronizer::step_fading(bool ended, output_items& out) {
+    const std::optional<found_frame> stretch = d_fades->next(ended);
+    if (stretch) {
+        pass_over(*stretch);
+        put(*stretch, out);
+        deliver(out);
+    }
+    if (d_fades->over()) {
+        d_state = state::searching;
+    }
+    return stretch || d_fades->over();
+}
+
+/// Settles the detector's outputs before the frame as they are, and moves it to the frame's end.
+void synchronizer::pass_over(const found_frame& frame) {
+    if (d_sampler.time_of(d_settled) > frame.when.end - 0.5) {
+        return;
+    }
+    const std::int64_t end =
+        frame.follows ? d_settled : std::max(d_sampler.symbol_at(frame.when.start), d_settled);
+    if (d_detector.outputs().end() < end && !d_drained) {
+        while (d_detector.fed() < end) {
+            d_sampler.feed(
+                int(std::min<std::int64_t>(end - d_detector.fed(), symbol_sampler::run_symbols)));
+        }
+        d_detector.drain();
+    }
+    d_detector.unlock_from(d_settled);
+    d_settled = std::min(end, d_detector.outputs().end());
+    d_sampler.jump(d_settled, frame.when.end, 1 / (1 + frame.clock_error), frame.frequency);
+    d_drained = false;
+    d_search.restart(frame.when.end, d_centre);
+}
+
+bool synchronizer::step_detector(bool ended, output_items& out) {
+    if (d_state == state::searching) {
+        // Frames go first, since they are found sooner and with less work.
+        const double head = std::min(d_input.head(), d_frames ? d_frames->horizon() : HUGE_VAL);
+        if (const auto seen = d_search.next(head - (ended ? 0 : d_wide.reach()), ended)) {
+            deliver(out); // while the detector still has their model
+            adopt(*seen);
+            return true;
+        }
+        if (!ended && head - d_sampler.time_of(d_settled) < longest_hold) {
             return false;
         }
     }
@@ -99,8 +177,24 @@ void synchronizer::prefer_earliest(survey& found, rehearsal& run) {
     }
 }
 
+bool synchronizer::adopt_fading(const survey& found) {
+    if (d_frames || !d_format.has_carrier) {
+        return false;
+    }
+    const excerpt y = found.filtered(d_matched, 2);
+    if (!fade_follower::suits(y) ||
+        !(d_fades ? *d_fades : d_fades.emplace(d_input, d_format)).start(found, y)) {
+        return false;
+    }
+    d_state = state::fading;
+    return true;
+}
+
 void synchronizer::adopt(const sighting& seen) {
     survey found = surveyed(seen);
+    if (adopt_fading(found)) {
+        return;
+    }
     rehearsal run = rehearse(found, d_matched, d_format, d_detector.remove_impulses());
     if (!run.diagnosis.empty() && found.strength > d_readings.diagnosed_strength) {
         d_readings.diagnosis = run.diagnosis;
@@ -163,6 +257,8 @@ void synchronizer::judge_outputs() {
             note_lock();
         }
         break;
+    case state::fading:
+        break;
     }
     if (d_settled < outputs.end()) {
         d_state = state::searching;
@@ -193,60 +289,54 @@ void synchronizer::note_lock() {
         d_readings.response = d_sampler.response();
     }
     // The tuner works on the newest samples, so it goes where the carrier is by now.
-    const double carrier = d_sampler.frequency_at(d_input.head());
+    steer_tuner(d_sampler.frequency_at(d_input.head()));
+}
+
+void synchronizer::steer_tuner(double carrier) {
     const double beyond = std::abs(carrier - d_frequency) - signal_format::widest_offset;
     const double wanted = beyond > 0 ? carrier : d_frequency;
     d_centre = std::abs(wanted - d_centre) > centre_slack ? wanted : d_centre;
 }
 
 bool synchronizer::follow_to(double frequency) {
-    const bool following = d_state != state::searching;
-    const double present = following ? d_sampler.frequency_at(d_input.head()) : d_frequency;
+    const double present = following() ? d_sampler.frequency_at(d_input.head()) : d_frequency;
     if (std::abs(frequency - present) > d_format.capture_range()) {
         return false;
     }
     d_frequency = frequency;
-    if (!following) {
+    if (!following()) {
         d_centre = frequency;
         keep_searching();
     }
     return true;
 }
 
-void synchronizer::deliver(output_items& out, bool ended) {
-    if (d_settled == d_delivered) {
-        return;
+void synchronizer::put(const found_frame& frame, output_items& out) {
+    d_outlet.put(frame, d_layout, out);
+    d_last_heard = std::max(d_last_heard, frame.when.end);
+    d_readings.equalizer.mer = frame.mer();
+    d_readings.frequency = frame.frequency;
+    d_readings.clock_error = frame.clock_error;
+    if (!frame.response.empty()) {
+        d_readings.response = frame.response;
+        steer_tuner(frame.frequency);
     }
-    const symbol_queue& outputs = d_detector.outputs();
-    const std::size_t first_item = out.values.size();
-    const auto item_of = [&](std::int64_t symbol) {
-        const std::int64_t within = std::clamp(symbol, d_delivered, d_settled - 1) - d_delivered;
-        return first_item + within * d_detector.items_a_symbol();
-    };
-    const auto* const flags = outputs.locked.data() + outputs.index_of(d_delivered);
-    const auto* const end = outputs.locked.data() + outputs.index_of(d_settled);
-    // A new stream has a rotation of its own, so its lock is announced again.
-    d_locked = d_locked && (d_delivered > 0 || *flags == 0);
-    for (const auto* next = flags; (next = std::find(next, end, int(!d_locked))) != end;) {
-        d_locked = !d_locked;
-        out.events.push_back(
-            {item_of(d_delivered + (next - flags) / outputs.width()),
-             d_locked ? output_items::change::locked : output_items::change::unlocked});
-    }
-    // Finer steps than a symbol, for a signal that gives two items in one.
-    const double early = 0.5 - 0.5 / d_detector.items_a_symbol();
-    for (; !d_marks.empty(); d_marks.pop_front()) {
-        const std::int64_t symbol = d_sampler.symbol_at(d_marks.front() - early);
-        if (symbol >= d_settled && !ended) {
-            break;
+}
+
+void synchronizer::deliver(output_items& out) {
+    std::int64_t end = d_settled;
+    double needed = d_state == state::fading ? d_fades->earliest_read() : HUGE_VAL;
+    if (d_frames) {
+        while (const std::optional<found_frame> frame = d_frames->next()) {
+            put(*frame, out);
         }
-        const bool second_half = early > 0 && d_marks.front() > d_sampler.time_of(symbol) + early;
-        out.events.push_back({item_of(symbol) + int(second_half), output_items::change::mark});
+        const double clear = d_frames->clear_until();
+        end = clear < d_sampler.time_of(end) ? std::min(d_sampler.symbol_at(clear), end) : end;
+        needed = d_frames->earliest_read();
     }
-    d_detector.deliver(d_delivered, d_settled, out);
-    d_delivered = d_settled;
-    d_input.release(d_sampler.time_of(d_settled) - history);
-    d_sampler.release(d_settled);
+    d_outlet.pass(end, out);
+    d_input.release(std::min(d_sampler.time_of(d_settled) - history, needed));
+    d_sampler.release(std::min(d_outlet.position(), d_frames ? d_frames->first_unread() : end));
 }
 
 } // namespace gr::correntropy::dsp

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/frames/frame_finder.h"
 #include "dsp/survey/signal_search.h"
+#include "dsp/sync/fade_follower.h"
 #include "dsp/sync/rehearsal.h"
+#include "dsp/sync/symbol_outlet.h"
 #include "dsp/sync/symbol_sampler.h"
 
 namespace gr::correntropy::dsp {
@@ -24,14 +27,15 @@ struct link_readings {
 ///
 /// While the detector is locked, its outputs leave at once. From the first that is not, they are
 /// held and the samples are searched. A signal that is found is fed again from there with its own
-/// clock and carrier, so it is right from its start.
-class synchronizer {
+/// clock and carrier, so it is right from its start. Frames and fading signals have their paths
+/// fitted instead, and the detector passes over them.
+class synchronizer final : private blind_stream {
 public:
     /// Unlocked symbols are held for this long at most.
     static constexpr int longest_hold = signal_search::longest_window;
 
-    /// `was_locked` is the state of the last stream's last output.
-    synchronizer(baseband& input, const signal_format& format, symbol_detector& detector,
+    /// `frame` may be null. `was_locked` is the state of the last stream's last output.
+    synchronizer(baseband& input, const signal_format& format, const frame_layout* frame, symbol_detector& detector,
                  double frequency, link_readings& readings, bool was_locked);
 
     /// Works through the new baseband, and appends what is final to `out`.
@@ -40,7 +44,7 @@ public:
     void finish(output_items& out);
 
     /// The next `mark` event is to come on the symbol at this time.
-    void mark(double time) { d_marks.push_back(time); }
+    void mark(double time) { d_outlet.mark(time); }
 
     /// Where the tuner should be: at the nominal frequency, unless Doppler has led further out.
     double centre() const { return d_centre; }
@@ -48,7 +52,12 @@ public:
     bool follow_to(double frequency);
     /// The most symbols by which locked outputs lag the baseband.
     double delay() const {
-        return d_detector.delay() + symbol_sampler::run_symbols + d_matched.reach() + 2;
+        return d_detector.delay() + symbol_sampler::run_symbols + d_matched.reach() + 2 +
+               frame_delay();
+    }
+    /// The same while it searches.
+    double longest_delay() const {
+        return (longest_hold + frame_delay()) * (1 + signal_format::widest_clock_error);
     }
 
 private:
@@ -56,16 +65,32 @@ private:
         searching, // outputs are held
         trying,    // a sighting that no rehearsal bore out holds for its own window and no further
         following, // until the first unlocked output, once there has been a lock or the window ends
+        fading,    // the fade follower has the signal
     };
 
+    const symbol_queue& outputs() const override { return d_detector.outputs(); }
+    std::int64_t settled() const override { return d_settled; }
+    bool following() const override { return d_state != state::searching; }
+    double time_of(std::int64_t symbol) const override { return d_sampler.time_of(symbol); }
+    std::int64_t symbol_at(double time) const override { return d_sampler.symbol_at(time); }
+    double frequency_at(double time) const override { return d_sampler.frequency_at(time); }
+
+    double frame_delay() const;
     bool step(bool ended, output_items& out);
+    bool step_frames(bool ended, output_items& out);
+    bool step_fading(bool ended, output_items& out);
+    bool step_detector(bool ended, output_items& out);
+    bool adopt_fading(const survey& found);
+    void pass_over(const found_frame& frame);
+    void put(const found_frame& frame, output_items& out);
+    void steer_tuner(double carrier);
     survey surveyed(const sighting& seen);
     void prefer_earliest(survey& found, rehearsal& run);
     void adopt(const sighting& seen);
     void judge_outputs();
     void keep_searching();
     void note_lock();
-    void deliver(output_items& out, bool ended);
+    void deliver(output_items& out);
 
     baseband& d_input;
     const signal_format& d_format;
@@ -76,6 +101,10 @@ private:
     signal_search d_search;
     surveyor d_surveyor;
     symbol_sampler d_sampler;
+    symbol_outlet d_outlet;
+    const frame_layout* d_layout;
+    std::optional<frame_finder> d_frames;
+    std::optional<fade_follower> d_fades; // made when first needed
 
     state d_state = state::searching;
     double d_frequency;
@@ -86,9 +115,6 @@ private:
     equalizer_plan d_plan;
     bool d_drained = false;
     std::int64_t d_settled = 0; // outputs before this are final
-    std::int64_t d_delivered = 0;
-    bool d_locked; // the last that was delivered
-    std::deque<double> d_marks;
 };
 
 } // namespace gr::correntropy::dsp

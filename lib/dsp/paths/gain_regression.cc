@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "dsp/paths/gain_regression.h"
+
+#include <Eigen/Cholesky>
+
+namespace gr::correntropy::dsp {
+namespace {
+
+using cdouble = std::complex<double>;
+using matrix = Eigen::Matrix<cdouble, Eigen::Dynamic, Eigen::Dynamic>;
+
+constexpr std::size_t most_shapes = 12;
+// What the shapes leave out of a path may add this share to the noise, at the worst knot.
+constexpr double left_out = 0.03;
+// The sums were rounded to floats.
+constexpr double rounding = 1e-6;
+
+/// Courses in time whose weighted sum, with independent weights of variance 1, is a fading gain.
+/// They are the pivoted Cholesky factor of its correlation.
+struct time_shapes {
+    std::vector<std::vector<double>> at_knots;
+    std::vector<double> rest; // the greatest variance that is left before each
+
+    time_shapes(int knots, double cycles_a_knot, double least_rest) {
+        std::vector<double> correlation(knots);
+        for (int lag = 0; lag < knots; ++lag) {
+            correlation[lag] = std::exp(-power(two_pi * cycles_a_knot * lag) / 2);
+        }
+        std::vector<double> left(knots, 1);
+        for (int pivot = knots / 2;
+             at_knots.empty() || (left[pivot] > least_rest && at_knots.size() < most_shapes);
+             pivot = int(std::max_element(left.begin(), left.end()) - left.begin())) {
+            rest.push_back(left[pivot]);
+            const double scale = 1 / std::sqrt(left[pivot]);
+            std::vector<double> shape(knots);
+            for (int k = 0; k < knots; ++k) {
+                shape[k] = correlation[std::abs(k - pivot)];
+                for (const std::vector<double>& earlier : at_knots) {
+                    shape[k] -= earlier[k] * earlier[pivot];
+                }
+                shape[k] *= scale;
+                left[k] -= power(shape[k]);
+            }
+            at_knots.push_back(std::move(shape));
+        }
+    }
+
+    double in_segment(int shape, int segment) const {
+        return (at_knots[shape][segment] + at_knots[shape][segment + 1]) / 2;
+    }
+};
+
+/// The share of each path's power that may be left out.
+std::vector<double> tolerances(const segment_sums& sums, const std::vector<float>& powers) {
+    std::vector<double> shares;
+    for (int p = 0; p < sums.paths; ++p) {
+        float precision = 0;
+        for (int segment = 0; segment < sums.segments; ++segment) {
+            precision = std::max(precision, sums.gram_at(segment, p, p).real());
+        }
+        shares.push_back(left_out * sums.length / (powers[p] * precision + 1e-30));
+    }
+    return shares;
+}
+
+/// The normal equations for the shapes' weights, solved.
+struct regression {
+    struct term {
+        int path;
+        int shape;
+        double scale;
+    };
+
+    std::vector<double> tolerated;
+    time_shapes shapes;
+    std::vector<term> terms;
+    Eigen::LLT<matrix> factor;
+    matrix match, weights;
+
+    regression(const segment_sums& sums, const std::vector<float>& powers, double spread)
+        : tolerated(tolerances(sums, powers)),
+          shapes(sums.segments + 1, spread * sums.length,
+                 *std::min_element(tolerated.begin(), tolerated.end())) {
+        for (int p = 0; p < sums.paths; ++p) {
+            for (int j = 0; j < int(shapes.rest.size()); ++j) {
+                if (j == 0 || shapes.rest[j] > tolerated[p]) {
+                    terms.push_back({p, j, std::sqrt(powers[p])});
+                }
+            }
+        }
+        const auto size = Eigen::Index(terms.size());
+        matrix normal = matrix::Zero(size, size);
+        match = matrix::Zero(size, 1);
+        std::vector<double> course(size);
+        std::vector<cdouble> column(size);
+        for (int segment = 0; segment < sums.segments; ++segment) {
+            for (Eigen::Index a = 0; a < size; ++a) {
+                course[a] = terms[a].scale * shapes.in_segment(terms[a].shape, segment);
+                match(a) += course[a] * cdouble(sums.match[segment * sums.paths + terms[a].path]);
+            }
+            for (Eigen::Index b = 0; b < size; ++b) {
+                for (Eigen::Index a = b; a < size && terms[b].shape == 0; ++a) {
+                    column[a] =
+                        course[a] * cdouble(sums.gram_at(segment, terms[a].path, terms[b].path));
+                }
+                for (Eigen::Index a = b; a < size; ++a) {
+                    normal(a, b) += column[a] * course[b];
+                }
+            }
+        }
+        for (Eigen::Index a = 0; a < size; ++a) {
+            normal(a, a) += 1 + rounding * normal(a, a).real();
+        }
+        weights = factor.compute(normal).solve(match);
+    }
+};
+
+} // namespace
+
+double spread_evidence(const segment_sums& sums, const std::vector<float>& powers, double spread) {
+    const regression fit(sums, powers, spread);
+    double evidence = 0;
+    for (Eigen::Index a = 0; a < fit.match.size(); ++a) {
+        evidence += (std::conj(fit.match(a)) * fit.weights(a)).real() -
+                    2 * std::log(fit.factor.matrixLLT()(a, a).real());
+    }
+    return evidence;
+}
+
+path_gains regress_gains(const segment_sums& sums, const std::vector<float>& powers, double spread,
+                         const signal& overlap) {
+    const regression fit(sums, powers, spread);
+    const auto size = Eigen::Index(fit.terms.size());
+    const matrix covariance = fit.factor.solve(matrix::Identity(size, size));
+    const int knots = sums.segments + 1;
+    const std::size_t shapes = fit.shapes.rest.size();
+
+    path_gains found{std::vector<signal>(sums.paths, signal(knots)), std::vector<float>(sums.paths),
+                     std::vector<float>(sums.paths), std::vector<float>(knots)};
+    std::vector<double> by_shape(shapes * shapes); // the covariance, summed over the paths
+    for (Eigen::Index a = 0; a < size; ++a) {
+        const auto [path, shape, scale] = fit.terms[a];
+        for (int k = 0; k < knots; ++k) {
+            found.knots[path][k] += cfloat(fit.weights(a) * (scale * fit.shapes.at_knots[shape][k]));
+        }
+        found.freedom[path] += float(1 - covariance(a, a).real());
+        found.power_ratio[path] += float(power(fit.weights(a)));
+        for (Eigen::Index b = 0; b < size; ++b) {
+            const regression::term& other = fit.terms[b];
+            by_shape[shape * shapes + other.shape] +=
+                scale * other.scale *
+                (cdouble(overlap[path * sums.paths + other.path]) * covariance(b, a)).real();
+        }
+    }
+    for (int p = 0; p < sums.paths; ++p) {
+        found.power_ratio[p] /= found.freedom[p] + 1e-6F;
+    }
+    for (std::size_t pair = 0; pair < by_shape.size(); ++pair) {
+        for (int k = 0; k < knots; ++k) {
+            found.doubt[k] += float(by_shape[pair] * fit.shapes.at_knots[pair / shapes][k] *
+                                    fit.shapes.at_knots[pair % shapes][k]);
+        }
+    }
+    return found;
+}
+
+} // namespace gr::correntropy::dsp
