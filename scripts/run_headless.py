@@ -1,7 +1,8 @@
 """Compile an example with grcc and run it with no display; print its figures, or save its window.
 
 Progress is counted by the Throttle named `throttle`, and figures cover the second half of the run.
-Where there is a variable named `system`, it holds the taps that the filters should find.
+Where there is a variable named `system`, it holds the taps that the filters should find. A block
+named `bytes_out` should give `packet_bytes` for each `slot` symbols.
 """
 
 from __future__ import annotations
@@ -59,6 +60,14 @@ def fluctuating_figures(flowgraph: Any, block: Any) -> dict[str, float]:
     return {"mer": block.mer()}
 
 
+def packet_counts(flowgraph: Any) -> Any:
+    """Return how many packets have been delivered and received so far, or None if it has none."""
+    if not hasattr(flowgraph, "bytes_out"):
+        return None
+    delivered = flowgraph.bytes_out.nitems_written(0) / flowgraph.packet_bytes
+    return np.array([delivered, flowgraph.receiver.nitems_written(0) / flowgraph.slot])
+
+
 def measure(flowgraph: Any, start: int, stop: int) -> dict[str, dict[str, float]]:
     """Return each block's error rate and median readings between two items, by its name."""
     members = vars(flowgraph).items()
@@ -67,6 +76,7 @@ def measure(flowgraph: Any, start: int, stop: int) -> dict[str, dict[str, float]
     run_until(flowgraph, start)
     for meter in meters.values():
         meter.restart_count()
+    packets_before = packet_counts(flowgraph)
     history = defaultdict(list)
     for items in np.linspace(start, stop, _READINGS, dtype=int):
         run_until(flowgraph, items)
@@ -79,6 +89,9 @@ def measure(flowgraph: Any, start: int, stop: int) -> dict[str, dict[str, float]
     }
     for (name, key), values in history.items():
         figures[name][key] = float(np.median(values))
+    if packets_before is not None:
+        delivered, sent = packet_counts(flowgraph) - packets_before
+        figures["bytes_out"] = {"delivered": delivered / sent}
     return figures
 
 
@@ -88,6 +101,7 @@ def describe(figures: dict[str, float]) -> str:
         "ser": "symbol error rate {:.1e}",
         "quiet_mse": "MSE between impulses {:.1f} dB",
         "mer": "MER {:.1f} dB",
+        "delivered": "{:.0%} of the packets",
         "tap_error": "tap error {:.1f} dB",
     }
     return ", ".join(formats[key].format(value) for key, value in figures.items())

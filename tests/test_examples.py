@@ -45,7 +45,8 @@ EXPECTED = {
         [("canceller", "tap_error", -60, -25), ("plain", "tap_error", -20, 0)],
         {"room": 2, "click_rate": 0.001},
     ),
-    "packet_receiver": ([("meter", "ser", 0, 0.02)], {"phase": 3}),
+    "packet_receiver": ([("bytes_out", "delivered", 0.93, 1.07)], {"snr": 9}),
+    "hf_receiver": ([("meter", "ser", 0, 0.01)], {"spread": 2}),
     "fsk4_recording": ([("scip", "mer", 24, 40), ("unequalized", "mer", 0, 18)], {}),
     "qam16_receiver": (
         [("automatic_meter", "ser", 0, 1e-3), ("automatic_meter", "quiet_mse", -40, -22)],

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from . import cancelling, impulse_removal, mccc_vc_paper, raw_captures, scip_paper
+from . import cancelling, hf_coded, impulse_removal, mccc_vc_paper, raw_captures, scip_paper
 from .outcome import Outcome, Row, markdown_table
 
 __all__ = ["SUITES", "Outcome", "Row", "markdown_table"]
@@ -24,5 +24,6 @@ SUITES: dict[str, list[Callable[[int], Outcome]]] = {
     ],
     "impulses": [impulse_removal.impulse_removal],
     "receiver": [raw_captures.raw_captures],
+    "hf": [hf_coded.hf_coded],
     "cancelling": [cancelling.cancelling],
 }
