@@ -2,7 +2,6 @@
 #include "dsp/acquire/acquisition.h"
 
 #include "dsp/acquire/sequence_fit.h"
-#include "dsp/model/sequence_plan.h"
 #include "dsp/model/symbol_block.h"
 
 namespace gr::correntropy::dsp {
@@ -96,9 +95,7 @@ std::optional<hypothesis<T>> acquisition<T>::search_sequences(const sample_store
     }
     d_sequences_tried = end;
     d_sequence_budget.earn(sequences_earn * waited);
-    const bool hopeless =
-        context.locked && !sequences_pay(d_setup.symbols, context.previous->noise, 0, false);
-    if (d_sequence_budget.fullness() <= 0 || hopeless || (d_periodic && !context.locked)) {
+    if (d_sequence_budget.fullness() <= 0 || (d_periodic && !context.locked)) {
         return std::nullopt;
     }
     const work before = d_tools.spent;

@@ -51,6 +51,13 @@ float input_spectrum::feedback_gain() const {
     return inverse * std::exp(logarithm);
 }
 
+bool input_spectrum::has_empty_band() const {
+    constexpr float low_floor = 0.005F; // the rows have unit power
+    const float floor = std::min(3 * least(), low_floor);
+    return std::count_if(d_powers.begin(), d_powers.end(),
+                         [floor](float level) { return level < floor; }) > bins / 4;
+}
+
 template <class T>
 channel_model<T> guess_channel(const window<T>& input, const input_spectrum& spectrum,
                                view<T> filtered) {

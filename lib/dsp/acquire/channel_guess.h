@@ -20,6 +20,9 @@ public:
     /// How many times less error feedback leaves than a linear equalizer, whatever the noise: the
     /// spectrum's geometric mean over its harmonic one.
     float feedback_gain() const;
+    /// Whether it is at a low floor over a wide band, as when there are more samples a symbol than
+    /// were told. Round a null the power rises at once.
+    bool has_empty_band() const;
 
 private:
     std::array<float, bins> d_powers{};

@@ -79,7 +79,7 @@ public:
     bool worth_trying() const {
         const float seen = d_spectrum.feedback_gain();
         if (!d_context.locked) {
-            return seen > least_blind_gain;
+            return seen > least_blind_gain && !d_spectrum.has_empty_band();
         }
         // Impulses, and the spectrum's own blur, fill in part of a deep null.
         const float gain = seen * std::max(seen / least_blind_gain, 1.0F);
@@ -119,7 +119,7 @@ private:
 template <class T>
 tracked<T> sequence_fitter<T>::pass(sequence_tracker<T>& tracker, link_model<T> model,
                                     int symbols) {
-    constexpr int carrier_blocks = 3; // that it takes to settle
+    constexpr int carrier_blocks = 1; // that it takes to settle
     const int blocks = (symbols - sequence_detector<T>::future) / block_symbols + 1;
     buffer<T> outputs(blocks * block_symbols);
     buffer<T> decisions(outputs.size());
@@ -251,7 +251,7 @@ std::optional<hypothesis<T>> sequence_fitter<T>::result(tracked<T> best) const {
     if (!plan_sequences(d_setup, channel.seen_as(delay, fold * conjugate(turn)), model)) {
         return std::nullopt;
     }
-    if (!sequences_pay(d_setup.symbols, model.noise, model.sequence->feedback_noise(), true)) {
+    if (!sequences_pay(d_setup.symbols, model.noise, model.sequence->feedback_noise(), false)) {
         if (d_context.locked) {
             return std::nullopt;
         }

@@ -9,6 +9,12 @@ namespace {
 constexpr int judged_errors = 4;
 template <class T>
 constexpr float usual_errors = is_complex<T> ? 3.5F : 5.0F;
+// Targets with less than this share of their power are no signal. The search would explain them
+// well, by the sequences that the null hides.
+constexpr float silent_share = 0.07F;
+// After so many of them, symbols are taken to be 0 until noise would have this log-likelihood.
+constexpr int long_silence = 48;
+constexpr float first_symbol = 5;
 // A mended sample's error is left in a target where it has less power than this, against the noise,
 // or lies further than this into the prefilter.
 constexpr float harmless_doubt = 0.05F;
@@ -32,6 +38,7 @@ void sequence_detector<T>::start() {
     d_search.start();
     d_filter.clear();
     d_filtered.clear();
+    d_silence = long_silence;
 }
 
 template <class T>
@@ -121,11 +128,22 @@ auto sequence_detector<T>::search(view<T> turn, int count, span<float> ratios) -
     search_sums sums{};
     for (int k = 0; k < count; ++k, ++d_next) {
         const T target = without_doubts(d_targets[d_next] * turn[k], turn[k]);
-        ratios.set(k, d_search.push(target));
+        // Taking silence for what it is lets a signal start from the right state.
+        d_silence = half_dimensions<T> * power(target) > first_symbol ? 0 : d_silence;
+        const T nothing{};
+        const bool idle = d_silence >= long_silence;
+        const float ratio = d_search.push(target, idle ? &nothing : nullptr);
+        ratios.set(k, idle ? 0 : ratio);
         const T error = d_search.newest_error();
         sums.target_power += power(target);
         sums.error_power += power(error);
         sums.pull += std::imag(error * conjugate(target));
+    }
+    const float usual = d_setup.ops.energy(d_row.all(), d_length) - 1;
+    sums.silent = sums.target_power < silent_share * usual * float(count);
+    d_silence = sums.silent ? std::min(d_silence + count, long_silence) : 0;
+    if (sums.silent) {
+        ratios.clear(count);
     }
     return sums;
 }

@@ -26,6 +26,7 @@ public:
         float target_power;
         float error_power;
         float pull; // the phase error times target_power
+        bool silent;
     };
 
     sequence_detector(const link_setup<T>& setup, int width);
@@ -67,6 +68,7 @@ private:
     doubt_filter<T> d_filter;
     std::vector<doubted_sample> d_coming, d_filtered;
     bool d_row_changed = false;
+    int d_silence = 0; // targets in the silent parts just searched
     buffer<T> d_targets; // with the carrier on
     buffer<T> d_row;
     int d_length = 0; // of the row

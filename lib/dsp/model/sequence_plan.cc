@@ -19,7 +19,10 @@ constexpr float negligible_feedback = 0.01F;
 // below the second, with feedback, sequences can't be told from a denser constellation's.
 constexpr float clean_contrast = 33;
 constexpr float least_contrast = 7;
-constexpr float worthwhile_gain = 1.12F; // 0.5 dB
+// The share by which feedback must cut the error power: where errors are common, and how much more
+// where they are nearly gone.
+constexpr float least_gain = 0.12F;
+constexpr float clean_gain = 0.2F;
 constexpr float hysteresis = 1.4F;
 
 /// Successive samples of the input, counted from the first of the output's own symbol.
@@ -170,9 +173,10 @@ bool sequences_pay(const alphabet<T>& symbols, float linear_noise, float feedbac
                    bool in_use) {
     const float contrast = power(symbols.points.spacing()) * half_dimensions<T>;
     const float slack = in_use ? hysteresis : 1;
-    return contrast < slack * clean_contrast * linear_noise &&
-           (in_use || contrast > least_contrast * feedback_noise) &&
-           slack * slack * (linear_noise - feedback_noise) > (worthwhile_gain - 1) * feedback_noise;
+    const float cleanness = contrast / (clean_contrast * linear_noise);
+    const float needed = (least_gain + clean_gain * power(cleanness / slack)) / power(slack);
+    return cleanness < slack && (in_use || contrast > least_contrast * feedback_noise) &&
+           linear_noise > (1 + needed) * feedback_noise;
 }
 
 template <class T>

@@ -207,7 +207,8 @@ void receiver<T>::record(const followed_block& block) {
 template <class T>
 void receiver<T>::search() {
     const bool locked = d_follower.now() == state::locked;
-    if (locked && (taps_fixed() || best_model().sequence)) {
+    const link_model<T>& model = d_follower.tracking().model();
+    if (locked && (taps_fixed() || model.sequence || !sequences_pay(d_setup.symbols, model.noise, 0, false))) {
         return;
     }
     if (!locked && d_pass.level_stepped(d_input)) {

@@ -232,8 +232,10 @@ std::optional<sighting> clock_scanner::look(interval window) {
                     found.strength};
         }
     }
+    // The whole edge tells the carrier from its aliases better than its rims do.
+    const bool clear = best && best->strength > 1.5 * needed;
     const auto nulled =
-        window.length() < shortest_under_null ? std::nullopt : look_under_null(window);
+        clear || window.length() < shortest_under_null ? std::nullopt : look_under_null(window);
     return nulled && (!best || nulled->strength > best->strength) ? nulled : best;
 }
 

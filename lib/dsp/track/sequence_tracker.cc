@@ -11,11 +11,6 @@ constexpr int hasty_width = 6;
 constexpr int phase_span = 16; // symbols in one measurement of the carrier
 // The carrier counts as fitted to no more symbols than this, since it may be some way off.
 constexpr int carrier_symbols = 64;
-// Errors with more power than this, against the noise, say nothing of the phase.
-constexpr float lost_errors = 4;
-// Targets with less than this share of their power are no signal. The search would explain them
-// well, by the sequences that the null hides.
-constexpr float silent_share = 0.07F;
 
 constexpr int shortest_interval = 2 * block_symbols;
 constexpr int hasty_interval = 4 * block_symbols;
@@ -54,8 +49,6 @@ template <class T>
 int sequence_tracker<T>::search(const sample_store<T>& input, symbol_index position,
                                 link_model<T>& model) {
     const int impulses = d_detector.load(input, position, model);
-    const view<T> feedback = model.sequence->feedback.all();
-    const float usual = d_setup.ops.energy(feedback, feedback.size()) - 1;
     d_turn.all().copy_from(d_turn.all() + block_symbols, lag);
     d_ratios.all().copy_from(d_ratios.all() + block_symbols, lag);
     for (int first = lag; first < lag + block_symbols; first += phase_span) {
@@ -65,12 +58,8 @@ int sequence_tracker<T>::search(const sample_store<T>& input, symbol_index posit
         d_setup.ops.phasors(float(-std::remainder(expected.phase, 2 * M_PI)),
                             float(-expected.frequency), turn, phase_span);
         const auto seen = d_detector.search(turn, phase_span, ratios);
-        const bool silent = seen.target_power < silent_share * usual * phase_span;
-        if (silent) {
-            ratios.clear(phase_span);
-        }
         const float errors = std::max(seen.error_power / phase_span, 1.0F);
-        if (is_complex<T> && !silent && (errors < lost_errors || d_hasty)) {
+        if (is_complex<T> && !seen.silent) {
             const double middle = expected.phase + expected.frequency * (phase_span - 1) / 2;
             d_phase.update(position + first, phase_span, middle + seen.pull / seen.target_power,
                            errors / (2 * seen.target_power));

@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from . import cancelling, hf_coded, impulse_removal, mccc_vc_paper, raw_captures, scip_paper
+from . import (
+    cancelling,
+    deep_nulls,
+    hf_coded,
+    impulse_removal,
+    mccc_vc_paper,
+    raw_captures,
+    scip_paper,
+)
 from .outcome import Outcome, Row, markdown_table
 
 __all__ = ["SUITES", "Outcome", "Row", "markdown_table"]
@@ -23,6 +31,7 @@ SUITES: dict[str, list[Callable[[int], Outcome]]] = {
         mccc_vc_paper.mccc_vc_noise_cases,
     ],
     "impulses": [impulse_removal.impulse_removal],
+    "nulls": [deep_nulls.deep_nulls],
     "receiver": [raw_captures.raw_captures],
     "hf": [hf_coded.hf_coded],
     "cancelling": [cancelling.cancelling],
