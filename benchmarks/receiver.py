@@ -67,6 +67,9 @@ def captures(samples: int) -> Iterator[tuple[str, str, float, Samples]]:
 
     yield "16-QAM", "16qam", 4, (qam := link("16qam", 4))
     yield "16-QAM", "16qam", 100, link("16qam", 100)
+    null: dict[str, Any] = {"delays": [0, 1, 2], "gains": [0.407, 0.815, 0.407]}
+    nulled = simulate_raw_link("16qam", samples // 16, snr_db=23, frequency=0.1, **null)
+    yield "16-QAM on a deep null", "16qam", 4, nulled.samples
     yield "OQPSK", "oqpsk", 4, link("oqpsk", 4)
     noise = white_noise(np.random.default_rng(0), samples // 4, True).astype(np.complex64)
     yield "Searching noise for 16-QAM", "16qam", 4, noise

@@ -18,7 +18,7 @@ Args:
     constellation: A name such as "16qam", a digital.constellation or the points.
     num_taps: One a sample.
     sps: Input samples a symbol.
-    remove_impulses: If false, the output is the linear filter's.
+    remove_impulses: If false, the output is the linear filter's, also on a deep null.
     training: Known symbols.
     training_tag: Marks the sample where the first training symbol's main path arrives.
     adapt_after_training: If false, the taps move only during training.

@@ -28,6 +28,7 @@ constexpr std::int64_t longest_review_gap = 4096; // blocks
 // within these steps.
 constexpr int sequence_step = 1024;
 constexpr int longest_sequence_step = 16384;
+constexpr float worse_noise = 1.4F;
 constexpr work sequence_grant = 4'000'000;
 constexpr work sequences_earn = 12; // a symbol
 
@@ -89,11 +90,17 @@ std::optional<hypothesis<T>> acquisition<T>::search_sequences(const sample_store
     }
     const symbol_index available = end - d_sequence_onset;
     const symbol_index waited = end - d_sequences_tried;
+    // A lock that they could not better is left alone for long, unless it gets worse.
+    const float noise = context.locked ? context.previous->noise : 0;
+    const int longest_step = !context.locked                          ? longest_sequence_step
+                             : noise > worse_noise * d_sequence_noise ? sequence_step
+                                                                      : longest_review_gap * block_symbols;
     if (available < sequence_step ||
-        waited < std::clamp<symbol_index>(available / 4, sequence_step, longest_sequence_step)) {
+        waited < std::clamp<symbol_index>(available / 4, sequence_step, longest_step)) {
         return std::nullopt;
     }
     d_sequences_tried = end;
+    d_sequence_noise = noise;
     d_sequence_budget.earn(sequences_earn * waited);
     if (d_sequence_budget.fullness() <= 0 || (d_periodic && !context.locked)) {
         return std::nullopt;

@@ -204,11 +204,22 @@ void receiver<T>::record(const followed_block& block) {
     }
 }
 
+/// Whether the model in use is as good as any that acquisition could find.
+template <class T>
+bool receiver<T>::beyond_improving() const {
+    // Linear outputs get the better impulse repair, so with impulses they may have more noise.
+    constexpr double many_impulses = 2e-3;
+    constexpr float forgiven = 0.73F;
+    const link_model<T>& model = d_follower.tracking().model();
+    const float noise = model.noise * (d_readings.impulse_rate > many_impulses ? forgiven : 1);
+    return model.sequence || (model.law(d_setup.symbols).separated() &&
+                              !sequences_pay(d_setup.symbols, noise, 0, false));
+}
+
 template <class T>
 void receiver<T>::search() {
     const bool locked = d_follower.now() == state::locked;
-    const link_model<T>& model = d_follower.tracking().model();
-    if (locked && (taps_fixed() || model.sequence || !sequences_pay(d_setup.symbols, model.noise, 0, false))) {
+    if (locked && (taps_fixed() || beyond_improving())) {
         return;
     }
     if (!locked && d_pass.level_stepped(d_input)) {

@@ -76,6 +76,7 @@ private:
     void hold_fixed_taps();
     void track();
     void train(bool ended);
+    bool beyond_improving() const;
     void search();
     void meet_expected(bool ended);
     void pass_through_rest(pass_through<T>& pass, output_queue<T>& queue, symbol_index end);
