@@ -17,6 +17,9 @@ constexpr float fractional_step = 0.35F;
 constexpr float step_decay = 0.02F;
 constexpr float agreement_gain = 0.5F;
 constexpr float trend_memory = 0.85F;
+// A step below this means a still channel, for which one block in so many is enough.
+constexpr float settled_step = 0.03F;
+constexpr int blocks_a_settled_step = 4;
 // Above this efficiency, decisions are as good as known symbols.
 constexpr float sure_efficiency = 0.9F;
 // A step that left the taps more unsure than this would do worse than no equalizer.
@@ -140,6 +143,11 @@ void tap_stepper<T>::step(const input_rows<T>& rows, view<T> errors, float error
         d_step = std::min(2 * taps / float(fitted.fitted_symbols + 1), symbol_spaced_step) /
                  d_efficiency;
         d_step = std::min(d_step, likely_echoes / fitted.noise);
+    }
+    const bool settled = d_step < settled_step && d_efficiency > sure_efficiency;
+    d_skipped = settled ? (d_skipped + 1) % blocks_a_settled_step : 0;
+    if (d_skipped > 0) {
+        return;
     }
     const int size = d_layout.size();
     const span<T> gradient = d_gradient.all();

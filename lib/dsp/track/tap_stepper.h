@@ -38,6 +38,7 @@ private:
     bool d_pruned = false;
     float d_step = 0;        // 0 until the first
     float d_efficiency = 0;  // see residual_sums
+    int d_skipped = 0;       // blocks since the last step
     int d_until_balance = 0; // blocks
     int d_balance_gap = 0;   // grows while the taps stay where they are
     int d_lag = 0;           // the last one that watch() tried
