@@ -17,14 +17,17 @@ parameters:
     label: Model
     dtype: enum
     default: bernoulli_gaussian
-    options: [bernoulli_gaussian, class_a, alpha_stable]
-    option_labels: [Bernoulli-Gaussian, Middleton Class A, Alpha-Stable]
+    options: [bernoulli_gaussian, class_a, alpha_stable, rung_sparks, mains_sparks, noise_bursts]
+    option_labels: [Bernoulli-Gaussian, Middleton Class A, Alpha-Stable, Rung Sparks, Mains Sparks, Noise Bursts]
     option_attributes:
         # The arguments of each option's function, in order.
         fields:
         - noise_variance impulse_rate impulse_variance mean
         - variance impulsive_index gaussian_ratio
         - alpha scale
+        - noise_variance spark_rate spark_energy bandwidth response
+        - noise_variance period jitter spark_energy bandwidth response
+        - noise_variance burst_rate burst_length burst_variance
 -   id: noise_variance
     label: Noise Variance
     dtype: real
@@ -70,6 +73,53 @@ parameters:
     dtype: real
     default: '0.02'
     hide: ${ 'none' if 'scale' in model.fields.split() else 'all' }
+-   id: spark_rate
+    label: Spark Rate
+    dtype: real
+    default: '0.005'
+    hide: ${ 'none' if 'spark_rate' in model.fields.split() else 'all' }
+-   id: period
+    label: Period
+    dtype: real
+    default: '480'
+    hide: ${ 'none' if 'period' in model.fields.split() else 'all' }
+-   id: jitter
+    label: Jitter
+    dtype: real
+    default: '0.02'
+    hide: ${ 'none' if 'jitter' in model.fields.split() else 'all' }
+-   id: spark_energy
+    label: Spark Energy
+    dtype: real
+    default: '1000'
+    hide: ${ 'none' if 'spark_energy' in model.fields.split() else 'all' }
+-   id: bandwidth
+    label: Bandwidth
+    dtype: real
+    default: '0.4'
+    hide: ${ 'none' if 'bandwidth' in model.fields.split() else 'all' }
+-   id: response
+    label: Filter
+    dtype: enum
+    default: '"digital"'
+    options: ['"digital"', '"analogue"']
+    option_labels: [Digital, Analogue]
+    hide: ${ 'none' if 'response' in model.fields.split() else 'all' }
+-   id: burst_rate
+    label: Burst Rate
+    dtype: real
+    default: '0.0002'
+    hide: ${ 'none' if 'burst_rate' in model.fields.split() else 'all' }
+-   id: burst_length
+    label: Burst Length
+    dtype: int
+    default: '200'
+    hide: ${ 'none' if 'burst_length' in model.fields.split() else 'all' }
+-   id: burst_variance
+    label: Burst Variance
+    dtype: real
+    default: '50'
+    hide: ${ 'none' if 'burst_variance' in model.fields.split() else 'all' }
 -   id: seed
     label: Seed
     dtype: int
@@ -104,5 +154,8 @@ documentation: |-
     Bernoulli-Gaussian: Gaussian noise about Mean, and a Gaussian impulse on a share Impulse Rate of the samples.
     Middleton Class A: Impulsive Index is the mean number of impulses on a sample, and Gaussian Ratio is the background's power over the impulses'.
     Alpha-Stable: Alpha 2 is Gaussian, and lower values have heavier tails.
+    Rung Sparks: Spark Rate sparks a sample, at any time between the samples, each rung out by a radio's filter whose cutoff is Bandwidth cycles a sample. Spark Energy is the mean of a spark's power summed over its samples.
+    Mains Sparks: the same, with one spark each Period samples, late by up to Jitter periods.
+    Noise Bursts: Burst Rate bursts a sample, each of which adds Burst Variance to Burst Length samples.
 
 file_format: 1

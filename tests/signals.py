@@ -9,6 +9,14 @@ from gnuradio.correntropy.simulation import white_noise
 
 RULES = [name for name in correntropy.rule_names() if getattr(correntropy, name)().equalizes]
 SUPERVISED = [name for name in RULES if not getattr(correntropy, name)().blind]
+NOISE_MODELS = [
+    "bernoulli_gaussian",
+    "class_a",
+    "alpha_stable",
+    "rung_sparks",
+    "mains_sparks",
+    "noise_bursts",
+]
 TYPES = ["ff", "cc"]
 DTYPE = {"ff": np.float32, "cc": np.complex64}
 CONSTELLATION = {"ff": "4pam", "cc": "qpsk"}

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 from gnuradio import correntropy as c
 from gnuradio import digital
-from signals import RULES, TYPES, block, link, rule
+from signals import NOISE_MODELS, RULES, TYPES, block, link, rule
 
 REFUSED = (ValueError, TypeError)
 
 
-@pytest.mark.parametrize("name", [*RULES, "bernoulli_gaussian", "class_a", "alpha_stable"])
+@pytest.mark.parametrize("name", [*RULES, *NOISE_MODELS])
 def test_rules_and_models_are_values(name):
     first = next(iter(rule(name).parameters))
     value = rule(name, **{first: 0.75})

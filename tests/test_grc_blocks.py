@@ -162,7 +162,7 @@ def test_the_default_rule_is_the_blocks_own(platform, key):
     assert build(block).rule() == plain.rule()
 
 
-@pytest.mark.parametrize("name", ["bernoulli_gaussian", "class_a", "alpha_stable"])
+@pytest.mark.parametrize("name", NOISE_MODELS)
 def test_a_noise_models_fields_start_at_its_defaults(platform, name):
     block = place(platform, "correntropy_impulsive_noise", model=name)
     assert build(block).model() == getattr(correntropy, name)()

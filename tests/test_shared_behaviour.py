@@ -406,7 +406,7 @@ def test_taps_may_come_in_any_kind_of_list(subject, pack):
 def disturbances(subject, running):
     ours = running.block
     if subject.name == "impulsive_noise":
-        models = [correntropy.class_a(), correntropy.alpha_stable()]
+        models = [correntropy.class_a(), correntropy.alpha_stable(), correntropy.mains_sparks()]
         return [ours.reset, ours.model, *[lambda model=m: ours.set_model(model) for m in models]]
     if subject.name == "impulse_blanker":
         return [ours.reset, ours.blanked_samples, lambda: ours.set_threshold(3)]

@@ -13,7 +13,8 @@ noise_model model_from(py::handle value) {
 constexpr const char* doc = R"(Adds impulsive noise to its input.
 
 Args:
-    model: From bernoulli_gaussian(), class_a() or alpha_stable().
+    model: From bernoulli_gaussian(), class_a(), alpha_stable(), rung_sparks(), mains_sparks() or
+        noise_bursts().
     seed: A seed always gives the same noise, whatever the buffer sizes.
 )";
 

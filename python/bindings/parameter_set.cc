@@ -90,7 +90,8 @@ void bind_noise_models(py::module_& module) {
     bind_parameter_set<noise_model>(
         module, "noise_model",
         "A kind of noise and its parameters, made by a function such as class_a().",
-        {bernoulli_gaussian(), class_a(), alpha_stable()});
+        {bernoulli_gaussian(), class_a(), alpha_stable(), rung_sparks(), mains_sparks(),
+         noise_bursts()});
 }
 
 } // namespace gr::correntropy::bindings

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/core/sample.h"
+#include "dsp/noise/ringing.h"
 
 #include <gnuradio/correntropy/noise_models.h>
 #include <gnuradio/random.h>
@@ -11,7 +11,7 @@
 namespace gr::correntropy::dsp {
 
 /// The scheduler-free kernel of `impulsive_noise`. Each model is Gaussian noise whose deviation
-/// is drawn anew for each sample.
+/// is drawn for each sample, and some add sparks to that.
 template <class T>
 class noise_kernel {
 public:
@@ -27,11 +27,20 @@ public:
 private:
     template <class Deviation>
     void add(const T* input, std::size_t count, T* output, Deviation deviation);
+    void add_random_sparks(std::size_t count, T* output);
+    void add_mains_sparks(std::size_t count, T* output);
+    template <class Age>
+    void add_sparks(std::size_t count, T* output, Age age_of_spark);
 
     noise_model d_model;
     T d_mean{};
     std::uint64_t d_seed;
     xoroshiro128p_prng d_random;
+    xoroshiro128p_prng d_spark_random; // apart, so that neither depends on the buffer sizes
+    ringing<T> d_ringing;
+    double d_since_due = 0; // samples since the mains' last spark was due
+    double d_lateness = -1; // of that spark, while it is still to come
+    int d_burst_left = 0;
     std::uint64_t d_erased = 0;
 };
 
