@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from gnuradio import blocks, correntropy, gr
 from gnuradio.grc.core.platform import Platform
+from signals import NOISE_MODELS
 
 FOLDER = Path(__file__).parents[1] / "grc"
 STREAM_BLOCKS = sorted(

@@ -117,6 +117,27 @@ def class_a(
     variance: float = 0.1, impulsive_index: float = 0.03, gaussian_ratio: float = 0.01
 ) -> noise_model: ...
 def alpha_stable(alpha: float = 1.5, scale: float = 0.02) -> noise_model: ...
+def rung_sparks(
+    noise_variance: float = 0.001,
+    spark_rate: float = 0.005,
+    spark_energy: float = 1000.0,
+    bandwidth: float = 0.4,
+    response: str = "digital",
+) -> noise_model: ...
+def mains_sparks(
+    noise_variance: float = 0.001,
+    period: float = 480.0,
+    jitter: float = 0.02,
+    spark_energy: float = 1000.0,
+    bandwidth: float = 0.4,
+    response: str = "digital",
+) -> noise_model: ...
+def noise_bursts(
+    noise_variance: float = 0.001,
+    burst_rate: float = 0.0002,
+    burst_length: int = 200,
+    burst_variance: float = 50.0,
+) -> noise_model: ...
 
 class _Block(gr.basic_block):
     def reset(self) -> None: ...

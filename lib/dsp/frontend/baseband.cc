@@ -11,9 +11,15 @@ cfloat* baseband::extend(int count) {
     return d_samples.data() + d_count - count;
 }
 
-void baseband::amend(std::int64_t index, cfloat change) {
-    if (index >= d_first && index < end()) {
-        d_samples[index - d_first] += change;
+void baseband::amend(double time, double sps, cfloat change) {
+    const std::int64_t nearest = index_at(time);
+    const int reach = d_narrowed ? amend_reach : 0;
+    for (std::int64_t index = std::max(nearest - reach, d_first);
+         index <= std::min(nearest + reach, end() - 1); ++index) {
+        const double apart = double(index) - time * d_sps;
+        const double sinc = std::abs(apart) < 1e-3 ? 1 : std::sin(M_PI * apart) / (M_PI * apart);
+        const double window = power(std::cos(M_PI / 2 * apart / (amend_reach + 1)));
+        d_samples[index - d_first] += change * float(sinc * window * d_sps / sps);
     }
 }
 
@@ -24,7 +30,8 @@ const oscillator& baseband::mixer_at(double time) const {
 
 void baseband::note(const blemish& left) {
     const auto earlier = [&](const blemish& other) { return other.time <= left.time; };
-    d_blemishes.insert(std::find_if(d_blemishes.rbegin(), d_blemishes.rend(), earlier).base(), left);
+    d_blemishes.insert(std::find_if(d_blemishes.rbegin(), d_blemishes.rend(), earlier).base(),
+                       left);
 }
 
 std::vector<blemish> baseband::blemishes(interval when) const {

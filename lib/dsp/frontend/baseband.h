@@ -35,8 +35,10 @@ public:
 
     /// Room for the next samples.
     cfloat* extend(int count);
-    /// Adds to a sample, if it is held.
-    void amend(std::int64_t index, cfloat change);
+    /// Adds a sample that was taken at `sps`, and has been mixed down, as a decimator would have.
+    void amend(double time, double sps, cfloat change);
+    /// The time until which that can be done in full.
+    double amendable() const { return head() - amend_reach / d_sps; }
     void note(const blemish& left);
     /// From its epoch on, the samples were mixed down by `mixer`.
     void retuned(const oscillator& mixer) { d_mixers.push_back(mixer); }
@@ -55,6 +57,8 @@ public:
     void set_sparks(spark_feedback* remover) { d_sparks = remover; }
 
 private:
+    static constexpr int amend_reach = 4; // samples
+
     std::int64_t end() const { return d_first + d_count; }
     std::int64_t index_at(double time) const { return std::llround(time * d_sps); }
 

@@ -7,16 +7,22 @@
 namespace gr::correntropy::dsp {
 namespace {
 
-// Ahead of the decimator, only gaps of up to this many symbols are filled, which costs next to
-// nothing. Longer sparks come through it with one shape, and are fitted behind it.
-constexpr double harmless_gap = 0.3;
+// Ahead of the decimator, only gaps of up to this many symbols are filled, and only if that costs
+// next to nothing. Longer sparks come through it with their shape, and are fitted behind it.
+constexpr double harmless_gap = 0.4;
+// In cycles a symbol: a signal, wherever in the search it lies.
+constexpr double searched_band = 2.4;
 
 } // namespace
 
 template <class T>
-spark_remover<T>::spark_remover(baseband& store, double sps, std::optional<double> threshold)
-    : d_store(store), d_sps(sps), d_learns(sps == store.sps()),
-      d_blanker(threshold, {true, d_learns ? 0 : int(harmless_gap * sps)}), d_gate(sps) {}
+spark_remover<T>::spark_remover(baseband& store, double sps, double centre, place where,
+                                std::optional<double> threshold)
+    : d_store(store), d_sps(sps), d_learns(where != place::far_ahead),
+      d_mixed(where == place::behind_mixer),
+      d_blanker(threshold, {true, d_learns ? 0 : int(harmless_gap * sps), centre / sps,
+                            d_learns ? searched_band / sps : 1}),
+      d_gate(sps) {}
 
 template <class T>
 void spark_remover<T>::switch_to(bool on) {
@@ -64,7 +70,8 @@ auto spark_remover<T>::process(const T* in, int count, bool wanted) -> output {
         std::copy_n(in, count, d_output.begin() + last);
         last += count;
     } else {
-        d_held = d_learns ? int(std::clamp<std::int64_t>(end - d_gate.settled(), 0, last - first)) : 0;
+        d_held =
+            d_learns ? int(std::clamp<std::int64_t>(end - d_gate.settled(), 0, last - first)) : 0;
         last -= d_held;
     }
     d_held_from = last;
@@ -77,7 +84,8 @@ template <class T>
 void spark_remover<T>::gate_bursts(std::int64_t first, int count) {
     std::vector<cell_powers>& cells = d_blanker.cells();
     auto next = cells.begin();
-    for (; next != cells.end() && d_gate.position() + cell_powers::length <= first + count; ++next) {
+    for (; next != cells.end() && d_gate.position() + cell_powers::length <= first + count;
+         ++next) {
         d_gate.take(*next, d_verdicts);
     }
     cells.erase(cells.begin(), d_on ? next : cells.end());
@@ -108,11 +116,15 @@ void spark_remover<T>::revise() {
     const auto sample_at = [this](double time) { return std::llround(time * d_sps) - d_unblanked; };
     const auto amend = [this](std::int64_t first, view<T> change) {
         for (int k = 0; k < change.size(); ++k) {
-            d_store.amend(first + d_unblanked + k, change[k]);
+            const double time = time_of(double(first + k));
+            if (change[k] != T{}) {
+                const cfloat turn = d_mixed ? 1 : phasor(-d_store.mixer_at(time).phase_at(time));
+                d_store.amend(time, d_sps, turn * change[k]);
+            }
         }
     };
     d_blanker.learner().revise(std::max<std::int64_t>(sample_at(d_held_until), d_first_blanked),
-                               sample_at(d_store.head()), amend);
+                               sample_at(d_store.amendable()), amend);
 }
 
 template <class T>
@@ -128,7 +140,7 @@ void spark_remover<T>::learn_from(const decided_rest& decided) {
             noise = noise_floor(powers(decided.rest.samples));
             as_stored = decided;
         }
-        as_stored->carrier = decided.carrier - d_store.mixer_at(start);
+        as_stored->carrier = d_mixed ? decided.carrier - d_store.mixer_at(start) : decided.carrier;
         return lesson_from(*as_stored, noise, start, d_sps, removed);
     });
     d_blanker.update_shape();

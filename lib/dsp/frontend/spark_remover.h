@@ -7,8 +7,8 @@
 
 namespace gr::correntropy::dsp {
 
-/// A blanker and a burst gate as a stage of the tuner: its outputs keep the count of its inputs, and it tells the
-/// baseband what it has left there.
+/// A blanker and a burst gate as a stage of the tuner: its outputs keep the count of its inputs,
+/// and it tells the baseband what it has left there.
 template <class T>
 class spark_remover final : private spark_feedback {
 public:
@@ -18,9 +18,15 @@ public:
         int count;
     };
 
-    /// For samples at `sps` a nominal symbol. Only at the baseband's own rate does it learn a shape
-    /// and gate bursts.
-    spark_remover(baseband& store, double sps, std::optional<double> threshold = std::nullopt);
+    enum class place {
+        input,        // the only remover
+        far_ahead,    // of another. It only fills short gaps
+        behind_mixer, // that other
+    };
+
+    /// For samples at `sps` a nominal symbol, in which the signal is near `centre`.
+    spark_remover(baseband& store, double sps, double centre, place where,
+                  std::optional<double> threshold = std::nullopt);
     spark_remover(const spark_remover&) = delete;
     spark_remover& operator=(const spark_remover&) = delete;
     ~spark_remover() override = default;
@@ -49,6 +55,7 @@ private:
     baseband& d_store;
     double d_sps;
     bool d_learns;
+    bool d_mixed;
     blanker<T> d_blanker;
     burst_gate d_gate;
     std::vector<burst_gate::verdict> d_verdicts;

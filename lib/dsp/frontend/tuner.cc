@@ -7,8 +7,7 @@ namespace gr::correntropy::dsp {
 namespace {
 
 constexpr double least_output_sps = 4;
-// With fewer samples a symbol, no gap is short enough to be filled ahead of the decimator.
-constexpr double least_early_sps = 16;
+constexpr double real_threshold = 5.5;
 constexpr double chunk_symbols = 128;
 constexpr double longest_chunk = 4096; // samples, so that it stays in the cache
 
@@ -26,13 +25,18 @@ template <class T>
 tuner<T>::tuner(double sps, double centre)
     : d_sps(sps), d_stages(stages_for(sps)),
       d_output(std::ldexp(sps, -int(d_stages.size())), !d_stages.empty()),
-      d_early(d_output, sps), d_chunk(power_of_two(std::min(chunk_symbols * sps, longest_chunk))),
-      d_work(d_chunk.size() + d_early.latency()) {
-    if (!d_stages.empty()) {
+      d_early(d_output, sps, centre,
+              d_stages.size() > 1 ? spark_remover<T>::place::far_ahead
+                                  : spark_remover<T>::place::input),
+      d_chunk(power_of_two(std::min(chunk_symbols * sps, longest_chunk))) {
+    // At 8 to 16 samples a symbol, the slowest spark that matters is short enough for the shape.
+    if (d_stages.size() > 1) {
         // Real baseband stays real, and so needs a real signal's threshold.
         const bool is_real = !is_complex<T> && centre == 0;
-        d_late.emplace(d_output, d_output.sps(), is_real ? std::optional(5.5) : std::nullopt);
+        d_late.emplace(d_output, 2 * d_output.sps(), 0, spark_remover<cfloat>::place::behind_mixer,
+                       is_real ? std::optional(real_threshold) : std::nullopt);
     }
+    d_work.resize(d_chunk.size() + d_early.latency() + (d_late ? d_late->latency() : 0));
     set_centre(centre);
 }
 
@@ -52,7 +56,7 @@ double tuner<T>::latency() const {
         samples = 2 * samples + stage->lead();
     }
     samples += double(d_chunk.size()) + d_early.latency();
-    return samples / d_sps + (d_late ? d_late->latency() / d_output.sps() : 0);
+    return samples / d_sps + (d_late ? d_late->latency() / (2 * d_output.sps()) : 0);
 }
 
 template <class T>
@@ -84,19 +88,24 @@ void tuner<T>::finish() {
     blank(d_chunk.data(), std::exchange(d_filled, 0), d_wants_blanking);
     blank(nullptr, 0, false);
     // Zeros push the filters' last outputs out, one output at most for each round.
-    const int round = int(std::min(d_work.size(), std::size_t(1) << d_stages.size()));
-    while (!d_stages.empty() && (d_decimated << d_stages.size()) < d_converted) {
-        std::fill_n(d_work.begin(), round, 0);
-        decimate(round);
-    }
     if (d_late) {
-        store(nullptr, 0, false);
+        const std::size_t ratio = std::size_t(1) << (d_stages.size() - 1);
+        while (d_decimated * std::int64_t(ratio) < d_converted) {
+            const int round = int(std::min(d_chunk.size(), ratio));
+            std::fill_n(d_work.begin(), round, 0);
+            decimate(round);
+        }
+        blank_late(0, false);
+    }
+    while (!d_stages.empty() && d_output.head() < double(d_converted) / d_sps) {
+        d_work[0] = 0;
+        halve_and_store(1);
     }
 }
 
 template <class T>
 void tuner<T>::blank(const T* in, int count, bool wanted) {
-    const auto clean = d_early.process(in, count, wanted && (!d_late || d_sps >= least_early_sps));
+    const auto clean = d_early.process(in, count, wanted);
     convert(clean.samples, clean.count);
     d_early.revise();
 }
@@ -121,18 +130,31 @@ void tuner<T>::convert(const T* in, int count) {
 
 template <class T>
 void tuner<T>::decimate(int count) {
-    for (halfband& stage : d_stages) {
-        count = stage.decimate(d_work.data(), count);
+    if (!d_late) {
+        halve_and_store(count);
+        return;
+    }
+    for (std::size_t n = 0; n + 1 < d_stages.size(); ++n) {
+        count = d_stages[n].decimate(d_work.data(), count);
     }
     d_decimated += count;
-    store(d_work.data(), count, d_wants_blanking);
+    blank_late(count, d_wants_blanking);
 }
 
 template <class T>
-void tuner<T>::store(const cfloat* samples, int count, bool blanking) {
-    const auto clean = d_late->process(samples, count, blanking);
-    std::copy_n(clean.samples, clean.count, d_output.extend(clean.count));
+void tuner<T>::blank_late(int count, bool wanted) {
+    const auto clean = d_late->process(d_work.data(), count, wanted);
+    if (clean.samples != d_work.data()) {
+        std::copy_n(clean.samples, clean.count, d_work.begin());
+    }
+    halve_and_store(clean.count);
     d_late->revise();
+}
+
+template <class T>
+void tuner<T>::halve_and_store(int count) {
+    count = d_stages.back().decimate(d_work.data(), count);
+    std::copy_n(d_work.begin(), count, d_output.extend(count));
 }
 
 template class tuner<float>;

@@ -7,8 +7,8 @@
 
 namespace gr::correntropy::dsp {
 
-/// All that happens ahead of the baseband: spark removal, IQ balance, and for a wide input, mixing and
-/// decimation to between 4 and 8 samples a symbol.
+/// All that happens ahead of the baseband: spark removal, IQ balance, and for a wide input, mixing
+/// and decimation to between 4 and 8 samples a symbol.
 ///
 /// It works on whole chunks, counted from the start of the stream, so buffer sizes do not matter.
 template <class T>
@@ -37,13 +37,14 @@ private:
     void blank(const T* in, int count, bool wanted);
     void convert(const T* in, int count);
     void decimate(int count);
-    void store(const cfloat* samples, int count, bool blanking);
+    void blank_late(int count, bool wanted);
+    void halve_and_store(int count);
 
     double d_sps;
     std::vector<halfband> d_stages;
     baseband d_output;
     spark_remover<T> d_early;
-    std::optional<spark_remover<cfloat>> d_late; // behind the decimator
+    std::optional<spark_remover<cfloat>> d_late; // ahead of the last of several stages
     iq_balance d_balance;
     oscillator d_mixer;
 
@@ -51,7 +52,7 @@ private:
     signal d_work;
     int d_filled = 0;
     bool d_wants_blanking = true;
-    std::int64_t d_decimated = 0;
+    std::int64_t d_decimated = 0; // that reached the last stage
     std::int64_t d_converted = 0;
     std::uint64_t d_erased = 0;
 };

@@ -51,6 +51,22 @@ void background<T>::blame(view<T> errors, span<T> out, int count) const {
 }
 
 template <class T>
+float background<T>::share_within(double centre, double width) const {
+    constexpr int points = 12;
+    cfloat turn = std::polar(1.0F, float(-2 * M_PI * (centre - width / 2 + width / points / 2)));
+    const cfloat step = std::polar(1.0F, float(-2 * M_PI * width / points));
+    float total = 0;
+    for (int n = 0; n < points; ++n, turn *= step) {
+        cfloat gain = 0;
+        for (int j = order; j >= 0; --j) {
+            gain = gain * turn + d_response[j];
+        }
+        total += 1 / (power(gain) + least_power);
+    }
+    return total * d_unpredicted * float(width / points);
+}
+
+template <class T>
 double background<T>::error_on(const lags& stretch) const {
     double error = std::real(d_precision[0] * stretch[0]);
     for (int lag = 1; lag <= order; ++lag) {
@@ -89,7 +105,9 @@ float background<T>::learn(view<T> x, bool again) {
     for (int lag = 0; lag <= order; ++lag) {
         d_lags[lag] = (1 - 1 / memory) * d_earlier[lag] + weight * own[lag];
     }
-    adopt(levinson<order>(d_lags, depth).taps);
+    const auto fitted = levinson<order>(d_lags, depth);
+    adopt(fitted.taps);
+    d_unpredicted = fitted.left;
     return float(error_on(own) / before);
 }
 

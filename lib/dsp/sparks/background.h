@@ -31,6 +31,9 @@ public:
                                      : d_precision[lag];
     }
 
+    /// The share of the power that lies in a band, in cycles a sample. Lines hardly count.
+    float share_within(double centre, double width) const;
+
     /// The errors of `x` less `offset`. It reads `order` samples before `x`.
     void whiten(view<T> x, T offset, span<T> errors, int count) const;
     /// The adjoint, which gives how far each sample's change would lower the errors' energy. It
@@ -50,7 +53,8 @@ private:
     const array_ops<T>* d_ops;
     T d_mean{};
     float d_least_error = least_power;
-    double d_weight = 0; // of the best of the last few stretches
+    float d_unpredicted = 1; // the errors' share of the power
+    double d_weight = 0;     // of the best of the last few stretches
     lags d_earlier{}, d_lags{}, d_precision{};
     buffer<T> d_response, d_forward, d_backward, d_taper, d_tapered;
     T d_dc_gain{};

@@ -12,16 +12,19 @@ template <class T>
 constexpr double usual_threshold = is_complex<T> ? 3.8 : 5.0;
 
 // A jump in a signal, such as the edge of a symbol or a burst, looks like a hit of half its size.
-// So a hit must reach this share of the threshold, in units of the signal's RMS: the first share
-// until sparks have shown themselves, and then the second.
-constexpr float least_first_hit = 0.6F;
+// So a hit must reach this share of the threshold, in units of the signal's RMS.
 constexpr float least_hit = 0.36F;
+// Until sparks have shown themselves, a hit on one sample must reach this share, and any other
+// must take its sample past the threshold.
+constexpr float least_first_hit = 0.55F;
+// Neighbours count in full, unless the wanted band holds less than this share of the power.
+constexpr float least_wanted_share = 0.05F;
 
 // Jumps leave the samples as large as they were, and sparks do not. Each event adds its height, in
 // units of the threshold's square, to a cumulative sum. Jumps in a Gaussian signal pass the
 // needed sum less than once in a million, and three tall sparks pass it.
-constexpr float neutral_height = 0.25F;
-constexpr float greatest_height = 0.75F;
+constexpr float neutral_height = 0.35F;
+constexpr float greatest_height = 0.85F;
 constexpr float needed_evidence = 1.2F;
 constexpr float most_evidence = 4;
 
@@ -201,8 +204,10 @@ auto blanker<T>::limits_now() const -> typename repair::limits {
     return {significance,
             significance * (eager ? eager_share : 1),
             significance * (eager ? eager_gate : 1),
-            significance * power(is_sparky() ? least_hit : least_first_hit),
             significance * power(least_hit),
+            significance * power(is_sparky() ? least_hit : least_first_hit),
+            is_sparky() ? 0 : significance,
+            d_wanted_share,
             !d_role.in_receiver,
             d_role.only_hits_within};
 }
@@ -210,13 +215,12 @@ auto blanker<T>::limits_now() const -> typename repair::limits {
 /// What is found depends on the background, which can only be learned from what is left.
 template <class T>
 void blanker<T>::find_sparks() {
-    const typename repair::limits limits = limits_now();
     const auto level = [this] {
         const float total = d_ops->energy(d_repair.errors(), repair::searched);
         return std::max(total / repair::searched, d_model.least_error());
     };
     for (int pass = 0;; ++pass) {
-        d_repair.load(samples(), position(), d_guessed, d_model, limits);
+        d_repair.load(samples(), position(), d_guessed, d_model, limits_now());
         if (is_sparky() && d_learner.knows_shape()) {
             if (std::exchange(d_whitened_is_stale, false)) {
                 d_whitened.set_whitened(d_learner.known(), d_model);
@@ -234,6 +238,10 @@ void blanker<T>::find_sparks() {
             d_repair.cleaned() + (repair::searched - background<T>::length), pass > 0);
         d_level = std::max(now * gain, d_model.least_error());
         d_model_age = 0;
+        if (d_role.band_width < 1) {
+            const float share = d_model.share_within(d_role.band_centre, d_role.band_width);
+            d_wanted_share = share < least_wanted_share ? 4 * share : 1;
+        }
         d_whitened_is_stale = true;
         if (gain > much_better) {
             return;
@@ -308,8 +316,9 @@ void blanker<T>::study() {
         const bool is_clear = power(one.size) > 2 * float(power(d_threshold)) * one.variance;
         if (one.time <= repair::closing && is_clear &&
             std::none_of(sparks.begin(), sparks.end(), outdoes)) {
-            study_event(int(std::lround(one.time)), power(one.size) * d_learner.known().peak(),
-                        false);
+            const auto anchor = int(std::lround(one.time));
+            const float signal = d_wanted_share * d_repair.signal_power(anchor);
+            study_event(anchor, power(one.size) * d_learner.known().peak() / signal, false);
             d_eager_until = position() + eager_samples;
         }
     }
@@ -324,17 +333,16 @@ void blanker<T>::study() {
         if (hit->first >= repair::closing - frame && hit->first < repair::closing &&
             std::none_of(hits.begin(), hit, near_hit) &&
             std::none_of(sparks.begin(), sparks.end(), near_spark)) {
-            const T top = d_repair.cleaned()[hit->peak] + d_repair.filled()[hit->peak];
-            study_event(hit->peak, power(top), hit->unrung);
+            study_event(hit->peak, hit->height, hit->unrung);
         }
     }
     update_shape();
 }
 
 template <class T>
-void blanker<T>::study_event(int anchor, float peak, bool unrung) {
+void blanker<T>::study_event(int anchor, float height, bool unrung) {
     using learner = shape_learner<T>;
-    const float height = peak / (float(power(d_threshold)) * d_repair.signal_power(anchor));
+    height /= float(power(d_threshold));
     d_evidence = std::clamp(d_evidence + std::min(height, greatest_height) - neutral_height, 0.0F,
                             most_evidence);
     if (height < neutral_height || d_role.only_hits_within > 0 || !d_learner.wants_example()) {

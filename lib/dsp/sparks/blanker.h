@@ -13,6 +13,10 @@ struct blanker_role {
     bool in_receiver = false;
     /// If over 0, it fills hits of up to so many samples, and leaves all else to a later stage.
     int only_hits_within = 0;
+    /// Where the wanted signal lies, in cycles a sample. Sparks that a neighbour dwarfs still
+    /// count.
+    double band_centre = 0;
+    double band_width = 1;
 };
 
 /// The scheduler-free impulse_blanker. It runs frame_repair on the frames whose prediction errors
@@ -63,7 +67,7 @@ private:
     void subtract();
     void measure_cells(bool quiet);
     void study();
-    void study_event(int anchor, float peak, bool unrung);
+    void study_event(int anchor, float height, bool unrung);
     bool is_sparky() const;
     typename repair::limits limits_now() const;
     span<T> samples() { return d_samples.at(d_offset); }
@@ -86,7 +90,8 @@ private:
     float d_level = 0;       // of the errors when the model last learned
     float d_quiet_level = 0; // the same in the last quiet frame
     T d_steady_mean{};
-    bool d_unsettled = true; // the level has just changed, and may do so again
+    bool d_unsettled = true;  // the level has just changed, and may do so again
+    float d_wanted_share = 1; // of the power
     int d_model_age = 0;
     repair d_repair;
     shape_learner<T> d_learner;

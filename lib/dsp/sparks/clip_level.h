@@ -18,32 +18,38 @@ public:
         const auto sizes = sizes_of(sample);
         for (std::size_t n = 0; n < sizes.size(); ++n) {
             rail& own = d_rails[n];
-            if (sizes[n] > own.power * (1 + same) || ++own.age > memory) {
-                own = {sizes[n], index};
-            } else if (sizes[n] > own.power * (1 - same) && index != own.index) {
+            if (std::abs(sizes[n] - own.highest) < same * sizes[n] && index != own.index) {
+                own = {own.highest, own.index, own.highest};
+            } else if (std::abs(sizes[n] - own.proved) < same * sizes[n]) {
                 own.age = 0;
-                own.proved = true;
+            } else if (++own.age > memory) {
+                own = {};
+            } else if (sizes[n] > own.highest) {
+                own.highest = sizes[n];
+                own.index = index;
             }
         }
     }
 
     bool clips(T sample) const {
         const auto sizes = sizes_of(sample);
-        return (d_rails[0].proved && sizes[0] > near * d_rails[0].power) ||
-               (d_rails[1].proved && sizes[1] > near * d_rails[1].power);
+        const auto at = [&](int n) {
+            return std::abs(sizes[n] - d_rails[n].proved) < near * sizes[n];
+        };
+        return at(0) || at(1);
     }
 
 private:
     static constexpr float same = 1e-5F;
     /// The two ends of an 8-bit range differ by this much in power.
-    static constexpr float near = 0.98F;
+    static constexpr float near = 0.02F;
     static constexpr int memory = 4096; // samples of sparks
 
     struct rail {
-        float power = 0;
+        float highest = 0; // power
         std::int64_t index = 0;
+        float proved = 0; // the power that was reached twice
         int age = 0;
-        bool proved = false;
     };
 
     /// Of the larger part, and of the whole.

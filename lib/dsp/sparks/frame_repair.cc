@@ -11,11 +11,17 @@ constexpr int event_reach = 8; // samples from its peak that an event's own erro
 // Sparks this near are fitted together, and at most this many.
 constexpr double group_reach = 20;
 constexpr std::size_t largest_group = 7;
+constexpr double clipped_growth = 30; // in energy
+// Ahead of a stage that knows the shape, a fill may leave this many times an error's usual power.
+constexpr float harmless_doubt = 8;
+// Few jumps look like a hit on one sample, so its size counts for more than its height.
+constexpr float unrung_weight = 1.5F;
 // Bounds on the work in a frame that is all sparks.
 constexpr int most_fits = 64;
 constexpr int most_hits = 48;
 // A hit ends after this many errors in a row that are under both of the limits below.
 constexpr int quiet_run = 3;
+constexpr int margin = 1;
 constexpr float edge_significance = 0.5F; // of the threshold
 constexpr float edge_share = 1e-3F;       // of the peak
 
@@ -24,7 +30,8 @@ constexpr float edge_share = 1e-3F;       // of the peak
 template <class T>
 frame_repair<T>::frame_repair(const array_ops<T>& ops)
     : d_ops(&ops), d_cleaned(history + end + 2 * spark_shape<T>::width), d_errors(d_cleaned.size()),
-      d_filled(d_cleaned.size()), d_work(3 * spark_shape<T>::width), d_fitter(ops), d_other_fitter(ops), d_speech(ops) {}
+      d_filled(d_cleaned.size()), d_work(3 * spark_shape<T>::width), d_fitter(ops),
+      d_other_fitter(ops), d_speech(ops) {}
 
 template <class T>
 void frame_repair<T>::load(view<T> samples, std::int64_t position, const std::vector<int>& erased,
@@ -95,7 +102,8 @@ void frame_repair<T>::fill_erased(const std::vector<int>& erased) {
 
 template <class T>
 bool frame_repair<T>::is_speech(int index) {
-    return d_limits.spare_speech && d_speech.holds(d_samples + index, d_model->mean(), cleaned() + index);
+    return d_limits.spare_speech &&
+           d_speech.holds(d_samples + index, d_model->mean(), cleaned() + index);
 }
 
 /// The error power at `index` that the shape's own faults may explain.
@@ -154,7 +162,8 @@ template <class T>
 double frame_repair<T>::fit_group(const spark_shape<T>& whitened, float level) {
     constexpr std::pair<double, double> times{0, searched + event_reach};
     const std::size_t count = d_group.sparks.size();
-    const bool is_pair = count > 1 && std::abs(d_group.sparks[0].time - d_group.sparks.back().time) < event_reach;
+    const bool is_pair =
+        count > 1 && std::abs(d_group.sparks[0].time - d_group.sparks.back().time) < event_reach;
     if (!is_pair) {
         return d_fitter.fit(whitened, *d_model, errors(), level, times, d_group);
     }
@@ -164,7 +173,8 @@ double frame_repair<T>::fit_group(const spark_shape<T>& whitened, float level) {
     if (d_fitter.is_exact(level)) {
         return gain;
     }
-    const auto pair = d_other_fitter.locate_pair(whitened, errors(), d_rival.sparks[0], d_rival.sparks.back().time);
+    const auto pair = d_other_fitter.locate_pair(whitened, errors(), d_rival.sparks[0],
+                                                 d_rival.sparks.back().time);
     d_rival.starts.resize(count);
     for (std::size_t n = 0; n < count; ++n) {
         d_rival.starts[n] = n == 0 ? pair[0] : n + 1 == count ? pair[1] : d_rival.sparks[n].time;
@@ -186,7 +196,8 @@ void frame_repair<T>::store_group() {
     d_sparks.push_back(d_group.sparks.back());
     for (std::size_t n = 0; n < d_free_members.size(); ++n) {
         free_sample<T>& kept = d_free[d_free_members[n]];
-        own(d_cleaned).set(kept.index, cleaned()[kept.index] + kept.excess - d_group.free[n].excess);
+        own(d_cleaned).set(kept.index,
+                           cleaned()[kept.index] + kept.excess - d_group.free[n].excess);
         kept = d_group.free[n];
     }
 }
@@ -223,13 +234,18 @@ void frame_repair<T>::fit_sparks(const spark_shape<T>& plain, const spark_shape<
         }
         ++fits;
         gather_group(seen.time);
+        // Until the end, d_cleaned still holds the sparks. Clipped ones were larger than they look.
+        const float around =
+            d_ops->energy(cleaned() + (anchor - int(group_reach)), 2 * int(group_reach));
+        d_group.size_prior = (d_group.free.empty() ? 1 : clipped_growth) * around / plain.energy();
         if (fit_group(whitened, std::min(level, d_floor)) < needed) {
             pass_over();
             continue;
         }
         store_group();
         const int reach = d_members.empty() ? event_reach : int(group_reach) + event_reach;
-        peaks.changed(anchor - reach - spark_shape<T>::lead, anchor + reach + spark_shape<T>::length);
+        peaks.changed(anchor - reach - spark_shape<T>::lead,
+                      anchor + reach + spark_shape<T>::length);
         if (d_sparks.size() > 2) { // in a storm, the floor only shows as the large sparks go
             d_floor = std::max(usual_power(*d_ops, errors(), searched), d_model->least_error());
         }
@@ -253,7 +269,9 @@ template <class T>
 void frame_repair<T>::drop_failures(const spark_shape<T>& plain, const spark_shape<T>& whitened) {
     for (std::size_t n = 0; n < d_sparks.size(); ++n) {
         const int index = int(d_sparks[n].time);
-        const auto apart = [&](const spark<T>& one) { return std::abs(one.time - index) > event_reach; };
+        const auto apart = [&](const spark<T>& one) {
+            return std::abs(one.time - index) > event_reach;
+        };
         if (!is_tall(index - event_reach, 2 * event_reach, signal_power(index))) {
             continue;
         }
@@ -292,8 +310,9 @@ template <class T>
 auto frame_repair<T>::extent(int peak, float level) -> hit {
     constexpr int order = background<T>::order;
     constexpr int longest = gap_filler<T>::longest;
-    const float limit = std::max(edge_significance * d_limits.significance * level,
-                                 edge_share * power(errors()[peak]));
+    const float limit =
+        std::max(edge_significance * d_limits.significance * level,
+                 d_limits.only_hits_within > 0 ? 0 : edge_share * power(errors()[peak]));
     int first = peak;
     for (int k = peak - 1; k >= std::max({first - quiet_run, peak - longest, 0}); --k) {
         first = power(errors()[k]) > limit ? k : first;
@@ -309,6 +328,9 @@ auto frame_repair<T>::extent(int peak, float level) -> hit {
         first = std::max(last, 0);
         last = first + 1;
     }
+    // Its first and last samples may be too small to stand out, and still spoil the fill.
+    first = std::max(first - margin, 0);
+    last += margin;
     int top = first;
     for (int k = first; k <= last; ++k) {
         top = power(cleaned()[k]) > power(cleaned()[top]) ? k : top;
@@ -317,7 +339,7 @@ auto frame_repair<T>::extent(int peak, float level) -> hit {
     while (top < searched && power(cleaned()[top + 1]) > power(cleaned()[top])) {
         ++top;
     }
-    return {first, last + 1 - first, std::min(top, int(searched)), false, false, 0};
+    return {first, last + 1 - first, std::min(top, int(searched)), false, false, 0, 0};
 }
 
 /// Leaves the estimate in d_filler.
@@ -327,16 +349,30 @@ void frame_repair<T>::estimate(hit& found, float level) {
     const int only = d_limits.only_hits_within;
     const float signal = signal_power(found.peak);
     const int after = found.first + found.count;
+    found.height = power(cleaned()[found.peak]) / signal;
     if (only > 0 && !found.unrung &&
         (found.count > std::min(only, longest) || is_tall(after, quiet_run, signal / 4))) {
         return; // it must keep its shape for the later stage
     }
     if (found.count <= longest) {
         d_filler.fit_hit(*d_model, errors() + found.first, found.count, level);
-        const float size = d_ops->moments(d_filler.excess(), found.count, 0, no_limit).largest;
-        found.filled = size > (found.unrung ? d_limits.least_unrung : d_limits.least_hit) * signal;
+        const view<T> excess = d_filler.excess();
+        int top = 0;
+        for (int k = 1; k < found.count; ++k) {
+            top = power(excess[k]) > power(excess[top]) ? k : top;
+        }
+        const float size = power(excess[top]) / (signal * d_limits.wanted_share);
+        if (d_limits.wanted_share < 1) {
+            found.peak = std::min(found.first + top, int(searched));
+            found.height = size;
+        }
+        found.height = found.unrung ? std::max(found.height, unrung_weight * size) : found.height;
+        found.filled = found.unrung
+                           ? size > d_limits.least_unrung
+                           : size > d_limits.least_hit && found.height > d_limits.least_height;
     }
     if (found.unrung || only > 0) {
+        found.filled = found.filled && (found.unrung || d_filler.doubt() < harmless_doubt * level);
         return;
     }
     // A spark that is as smooth as the signal hardly shows in the errors, and can only be blanked.
@@ -349,7 +385,7 @@ void frame_repair<T>::estimate(hit& found, float level) {
         tall += int(left > d_limits.significance * signal);
         last = left > d_limits.significance * signal / 4 ? k : last;
     }
-    if (tall > 1) {
+    if (tall > 1 && found.height > 2 * d_limits.least_height) {
         found.count = std::max(last + 1, std::min(found.count, reach));
         found.filled = true;
         d_filler.blank(cleaned() + found.first, found.count, signal);
@@ -367,7 +403,8 @@ void frame_repair<T>::fill_hits() {
             return *peak >= known.first && *peak < known.first + known.count + quiet_run;
         };
         const float level = error_level(*peak);
-        if (int(d_hits.size()) == most_hits || power(errors()[*peak]) < d_limits.significance * level ||
+        if (int(d_hits.size()) == most_hits ||
+            power(errors()[*peak]) < d_limits.significance * level ||
             std::any_of(d_hits.begin(), d_hits.end(), covers)) {
             continue;
         }
@@ -375,7 +412,7 @@ void frame_repair<T>::fill_hits() {
         if (!alone && is_speech(*peak)) {
             continue;
         }
-        hit found = alone ? hit{*alone, 1, *alone, false, true, 0} : extent(*peak, level);
+        hit found = alone ? hit{*alone, 1, *alone, false, true, 0, 0} : extent(*peak, level);
         estimate(found, level);
         if (found.filled) {
             found.doubt = d_filler.doubt();

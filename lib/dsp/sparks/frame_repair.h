@@ -27,18 +27,24 @@ public:
     struct hit {
         int first;
         int count;
-        int peak;    // its largest sample
-        bool filled; // else it was too small to be told from the signal
-        bool unrung; // one sample explains it
-        float doubt; // the energy of the error that filling leaves
+        int peak;     // its largest sample
+        bool filled;  // else it was too small to be told from the signal
+        bool unrung;  // one sample explains it
+        float height; // its power over the signal's
+        float doubt;  // the energy of the error that filling leaves
     };
 
     struct limits {
-        float significance; // the power of an error over the usual
-        float spark_significance; // the same for the energy of a spark's errors
-        float gate; // and for an error that is worth a look
-        float least_hit;    // the power of a hit over the signal's
-        float least_unrung; // the same for a hit on one sample, which no jump looks like
+        // Over the errors' usual power
+        float significance;       // an error's
+        float spark_significance; // the energy of a spark's errors
+        float gate;               // an error's that is worth a look
+        // Over the signal's power
+        float least_hit;    // a hit's
+        float least_unrung; // a hit's on one sample, which few jumps look like
+        float least_height; // that of the sample that a longer hit falls on
+        float wanted_share; // of the signal's power, that these count
+
         bool spare_speech;
         int only_hits_within; // see blanker_role
     };

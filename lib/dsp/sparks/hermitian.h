@@ -3,6 +3,7 @@
 
 #include "dsp/core/sample.h"
 
+#include <array>
 #include <vector>
 
 namespace gr::correntropy::dsp {
@@ -63,11 +64,18 @@ public:
 
     /// The sum of a conj(b).
     static W dot(const W* a, const W* b, int count) {
-        W sum{};
-        for (int k = 0; k < count; ++k) {
-            sum += a[k] * conjugate(b[k]);
+        // Four sums, so that no addition waits for the one before.
+        std::array<W, 4> sums{};
+        int k = 0;
+        for (; k + 4 <= count; k += 4) {
+            for (int n = 0; n < 4; ++n) {
+                sums[n] += a[k + n] * conjugate(b[k + n]);
+            }
         }
-        return sum;
+        for (; k < count; ++k) {
+            sums[0] += a[k] * conjugate(b[k]);
+        }
+        return sums[0] + sums[1] + sums[2] + sums[3];
     }
 
 private:

@@ -9,6 +9,8 @@ constexpr int shortest_period = 16;
 // A spark has died down after this many samples, where a pulse still has this share of its energy.
 constexpr int spark_length = 6;
 constexpr float least_ringing = 0.03F;
+// No pulse has this many times the power of all that came in the period before.
+constexpr float steepest_onset = 40;
 // A pulse leaves the signal louder than it found it.
 constexpr float least_rise = 1.3F;
 // Ringing can be predicted, and a second spark cannot.
@@ -91,9 +93,7 @@ bool pitch_pulses<T>::is_impulse(int at) const {
 
 template <class T>
 bool pitch_pulses<T>::holds(view<T> x, T mean, view<T> cleaned) {
-    const auto energy = [&](int first, int count) {
-        return d_ops->energy(cleaned + first, count);
-    };
+    const auto energy = [&](int first, int count) { return d_ops->energy(cleaned + first, count); };
     const float after = energy(spark_length, ringing);
     bool is_pulse = false;
     bool is_spared = false;
@@ -102,6 +102,12 @@ bool pitch_pulses<T>::holds(view<T> x, T mean, view<T> cleaned) {
         load(x, mean, cleaned);
         const int at = longest_period;
         if (is_impulse(at)) {
+            return false;
+        }
+        const auto peak = [this](int first, int count) {
+            return d_ops->moments(d_samples.all() + first, count, 0, no_limit).largest;
+        };
+        if (peak(at, ringing) > steepest_onset * peak(0, at - spark_length)) {
             return false;
         }
         const float unpredicted = d_ops->energy(d_errors.all() + (at + spark_length), ringing);

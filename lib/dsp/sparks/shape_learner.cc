@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t bank_size = 192;
 // Once the bank is full and the shape holds, one spark in this many is enough.
-constexpr int duty = 32;
+constexpr int duty = 64;
 // The shape is fitted again when this share of the examples, or of the lessons, is new.
 constexpr double fresh_share = 0.25;
 // With this many lessons, the shape's errors add under a fifth to what each fit leaves anyway.
@@ -42,7 +42,8 @@ bool shape_learner<T>::knows_shape() const {
 
 template <class T>
 bool shape_learner<T>::wants_example() {
-    const bool eager = d_bank.size() < bank_size || (!knows_shape() && d_patience < longest_patience);
+    const bool eager =
+        d_bank.size() < bank_size || (!knows_shape() && d_patience < longest_patience);
     return eager || ++d_skipped % duty == 0;
 }
 
@@ -103,17 +104,26 @@ void shape_learner<T>::seed(const background<T>& model, float level) {
     const auto size_of = [](const example& one) { return power(one.samples[anchor]); };
     const auto recent = d_bank.end() - std::ptrdiff_t(std::min(d_bank.size(), judged));
     std::vector<const example*> sorted;
-    std::transform(recent, d_bank.end(), std::back_inserter(sorted), [](auto& one) { return &one; });
-    std::sort(sorted.begin(), sorted.end(), [&](auto* a, auto* b) { return size_of(*a) < size_of(*b); });
+    std::transform(recent, d_bank.end(), std::back_inserter(sorted),
+                   [](auto& one) { return &one; });
+    std::sort(sorted.begin(), sorted.end(),
+              [&](auto* a, auto* b) { return size_of(*a) < size_of(*b); });
     example chosen = *sorted[sorted.size() / 2];
-    chosen.fit = {anchor, chosen.samples[anchor]};
+    const bool was_filled = chosen.removed[anchor] != T{};
+    chosen.fit = {anchor, (was_filled ? chosen.removed : chosen.samples)[anchor]};
+    const double size = std::abs(chosen.fit.size) + least_power;
     chosen.error = 0;
     chosen.taught.reset();
 
     d_knots.resize(shape::knots);
     for (int knot = 0; knot < shape::knots; ++knot) {
         const int sample = anchor - shape::lead + (knot + 3) / shape::knots_a_sample;
-        d_knots[knot] = W(chosen.samples[sample]) / (W(chosen.fit.size) + double(least_power));
+        d_knots[knot] = std::abs(chosen.samples[sample]) / size;
+        if (was_filled) {
+            // The samples hold the signals too, and those may be the larger.
+            d_knots[knot] =
+                std::min(std::real(d_knots[knot]), std::abs(chosen.removed[sample]) / size + 0.1);
+        }
     }
     d_bank.push_back(std::move(chosen));
     solve(model, level, d_bank.size() - 1);
@@ -187,7 +197,8 @@ void shape_learner<T>::add_prior() {
     // The autocorrelation of the sixth difference is the twelfth's binomials.
     double band = std::pow(cutoff, -2.0 * prior_order);
     for (int lag = prior_order; lag >= 0; --lag) {
-        const double coupling = ((lag % 2 == 0 ? band : -band) + (lag == 0 ? 1 : 0)) / shape::knots_a_sample;
+        const double coupling =
+            ((lag % 2 == 0 ? band : -band) + (lag == 0 ? 1 : 0)) / shape::knots_a_sample;
         for (int i = lag; i < shape::knots; ++i) {
             d_normal(i, i - lag) += coupling / std::sqrt(d_envelope[i] * d_envelope[i - lag]);
         }
@@ -201,8 +212,10 @@ void shape_learner<T>::solve(const background<T>& model, float level, std::size_
     constexpr int order = background<T>::order;
     d_envelope.assign(shape::knots, 0);
     for (int i = 0; i < shape::knots; ++i) {
-        for (int j = std::max(i - envelope_reach, 0); j <= i + envelope_reach && j < shape::knots; ++j) {
-            d_envelope[i] += power(d_knots[j]) * (1 - std::abs(i - j) / (envelope_reach + 1.0)) / envelope_reach;
+        for (int j = std::max(i - envelope_reach, 0); j <= i + envelope_reach && j < shape::knots;
+             ++j) {
+            d_envelope[i] +=
+                power(d_knots[j]) * (1 - std::abs(i - j) / (envelope_reach + 1.0)) / envelope_reach;
         }
     }
     const double least = least_envelope * *std::max_element(d_envelope.begin(), d_envelope.end());
@@ -237,10 +250,13 @@ void shape_learner<T>::solve(const background<T>& model, float level, std::size_
     for (int i = 0; i < shape::knots; ++i) {
         for (int j = 0; j <= i; ++j) {
             // Each knot serves two samples, through two rows.
-            for (int row = i % shape::knots_a_sample; row < shape::rows; row += shape::knots_a_sample) {
-                for (int other = j % shape::knots_a_sample; other < shape::rows; other += shape::knots_a_sample) {
+            for (int row = i % shape::knots_a_sample; row < shape::rows;
+                 row += shape::knots_a_sample) {
+                for (int other = j % shape::knots_a_sample; other < shape::rows;
+                     other += shape::knots_a_sample) {
                     const int lag = (i - row - j + other) / shape::knots_a_sample;
-                    const W sum = d_products[(row * shape::rows + other) * shape::length + std::abs(lag)];
+                    const W sum =
+                        d_products[(row * shape::rows + other) * shape::length + std::abs(lag)];
                     d_normal(i, j) += lag < 0 ? conjugate(sum) : sum;
                 }
             }
@@ -253,9 +269,10 @@ void shape_learner<T>::solve(const background<T>& model, float level, std::size_
 }
 
 template <class T>
-void shape_learner<T>::teach(const std::function<std::optional<lesson>(std::int64_t, view<T>)>& teacher) {
+void shape_learner<T>::teach(
+    const std::function<std::optional<lesson>(std::int64_t, view<T>)>& teacher) {
     for (example& one : d_bank) {
-        if (!one.taught && one.whole) {
+        if (!one.taught) {
             one.taught = teacher(one.first, one.removed.all());
             d_lessons += int(one.taught.has_value());
         }

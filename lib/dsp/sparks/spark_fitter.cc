@@ -7,12 +7,12 @@ namespace {
 // In samples: the farthest that one step moves a spark, and that a whole fit does.
 constexpr double longest_step = 0.5;
 constexpr int farthest = 3;
+// Beside a wide signal the errors of a spark ring at near half the sample rate, so a coarser
+// search would often start a whole cycle out.
+constexpr int phases = 4;
 constexpr int most_steps = 24;
 // A fit ends once a step would gain less than this share of one error's power.
 constexpr double settled = 0.2;
-// The prior on each size has this many times the power of the largest. It only matters where two
-// sparks all but coincide, and keeps them from growing to cancel each other.
-constexpr double prior_ratio = 2;
 
 template <class T>
 void grow(buffer<T>& values, int size) {
@@ -25,19 +25,22 @@ void grow(buffer<T>& values, int size) {
 
 template <class T>
 spark<T> spark_fitter<T>::locate(const shape& whitened, view<T> errors, int anchor) {
-    constexpr int reach = 3;
-    constexpr int places = 2 * reach + 1;
-    grow(d_waveforms, shape::width);
+    constexpr int places = 2 * farthest + 1;
+    grow(d_waveforms, 2 * shape::width);
     const span<T> waveform = d_waveforms.all();
+    const span<T> matches = waveform + shape::width;
     spark<T> best{double(anchor)};
     double best_gain = 0;
-    for (const double time : {anchor - reach + 0.0, anchor - reach - 0.5}) {
+    for (int phase = 0; phase < phases; ++phase) {
+        const double time = anchor - farthest + (phase - 1.5) / phases;
         const typename shape::placement at(time);
         whitened.waveform(at, waveform);
         const double energy = d_ops->energy(waveform, shape::width) + least_power;
+        d_ops->fill(0, matches, places);
+        d_ops->gradient(errors + at.first, waveform, shape::width, matches, places);
         for (int k = 0; k < places; ++k) {
-            const W match = d_ops->dot(errors + (at.first + k), waveform, shape::width);
-            if (power(match) / energy > best_gain) {
+            const W match = conjugate(matches[k]);
+            if (power(match) > best_gain * energy) {
                 best_gain = power(match) / energy;
                 best = {time + k, T(match / energy)};
             }
@@ -49,7 +52,6 @@ spark<T> spark_fitter<T>::locate(const shape& whitened, view<T> errors, int anch
 template <class T>
 std::array<double, 2> spark_fitter<T>::locate_pair(const shape& whitened, view<T> errors,
                                                    const spark<T>& present, double other) {
-    constexpr int phases = 4;
     const int first = std::max(int(std::min(present.time, other)) - farthest, 1);
     const int places = phases * (int(std::max(present.time, other)) + farthest + 1 - first);
     grow(d_waveforms, (phases + 1) * shape::width);
@@ -136,7 +138,8 @@ double spark_fitter<T>::solve_sizes(int sparks, double ridge) {
     d_gram.factor();
     d_gram.solve(d_sizes.data());
     add_columns(-1);
-    const double prior = ridge * std::real(hermitian<W>::dot(d_sizes.data(), d_sizes.data(), sparks));
+    const double prior =
+        ridge * std::real(hermitian<W>::dot(d_sizes.data(), d_sizes.data(), sparks));
     return d_ops->energy(d_left.all(), d_count) + prior;
 }
 
@@ -186,18 +189,15 @@ double spark_fitter<T>::fit(const shape& whitened, const background<T>& model, v
     d_sizes.clear();
     d_starts.clear();
     place(whitened, group);
-    double largest = least_power;
     for (const spark<T>& one : group.sparks) {
         d_sizes.push_back(one.size);
         d_starts.push_back(group.starts.empty() ? one.time : group.starts[d_starts.size()]);
-        largest = std::max(largest, double(power(one.size)));
     }
     for (const free_sample<T>& one : group.free) {
         d_sizes.push_back(one.excess);
         d_columns.push_back({one.index, model.response()});
     }
-    const auto [early, late] = std::minmax_element(
-        d_starts.begin(), d_starts.end());
+    const auto [early, late] = std::minmax_element(d_starts.begin(), d_starts.end());
     limits = {std::max(limits.first, *early - farthest), std::min(limits.second, *late + farthest)};
     d_first = typename shape::placement(limits.first).first;
     int end = typename shape::placement(limits.second).first;
@@ -209,8 +209,7 @@ double spark_fitter<T>::fit(const shape& whitened, const background<T>& model, v
     grow(d_left, d_count);
     d_left.all().copy_from(errors + d_first, d_count);
     const double before = d_ops->energy(d_left.all(), d_count);
-    largest = std::max(largest, before / whitened.energy());
-    const double ridge = level / (prior_ratio * largest);
+    const double ridge = level / (group.size_prior + least_power);
 
     double best = HUGE_VAL;
     for (int step = 0;; ++step) {

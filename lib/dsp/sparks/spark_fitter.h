@@ -19,6 +19,9 @@ struct spark_group {
     std::vector<spark<T>> sparks;
     std::vector<free_sample<T>> free;
     std::vector<double> starts; // the times that a fit starts from, if not the sparks' own
+    /// The power expected of each size. It keeps sparks that all but coincide from growing to
+    /// cancel each other.
+    double size_prior = HUGE_VAL;
 };
 
 /// Fits the times and sizes of a group to prediction errors, by variable projection: the sizes are
@@ -30,20 +33,22 @@ public:
 
     explicit spark_fitter(const array_ops<T>& ops) : d_ops(&ops) {}
 
-    /// The lone spark that fits best within a few samples of `anchor`, to half a sample.
+    /// The lone spark that fits best within a few samples of `anchor`, to a quarter of one.
     spark<T> locate(const shape& whitened, view<T> errors, int anchor);
 
     /// The two times, to a quarter of a sample, that best explain `present` and the errors from it
     /// to `other`.
-    std::array<double, 2> locate_pair(const shape& whitened, view<T> errors, const spark<T>& present,
-                                      double other);
+    std::array<double, 2> locate_pair(const shape& whitened, view<T> errors,
+                                      const spark<T>& present, double other);
 
     /// `errors` is what the group leaves as it stands, and `level` the background's share of them.
     /// Times stay from `earliest` to `latest`. Returns the energy that the new fit takes away.
     double fit(const shape& whitened, const background<T>& model, view<T> errors, float level,
                std::pair<double, double> limits, spark_group<T>& group);
     /// Whether the last fit leaves little but the background.
-    bool is_exact(float level) const { return d_ops->energy(d_left.all(), d_count) < 1.5F * level * float(d_count); }
+    bool is_exact(float level) const {
+        return d_ops->energy(d_left.all(), d_count) < 1.5F * level * float(d_count);
+    }
     /// Writes what the last fit leaves.
     void commit(span<T> errors) const { (errors + d_first).copy_from(d_left.all(), d_count); }
 

@@ -10,6 +10,7 @@ namespace {
 
 // The carrier's phase is fitted afresh for each run of this many samples.
 constexpr int phase_run = 64;
+constexpr float least_known = 0.3F;
 // A first fit ends once its rounds leave more than this share of the error.
 constexpr float stalled = 0.99F;
 constexpr int most_rounds = 40;
@@ -35,6 +36,8 @@ void channel_fit::predict(const buffer<cfloat>& taps, buffer<cfloat>& out) const
 void channel_fit::align(const cfloat* y) {
     predict(d_taps, d_model);
     double match = 1e-30;
+    const float usual = d_ops.energy(d_model.all(), d_count) / float(d_count);
+    cfloat turn = 1;
     for (int first = 0; first < d_count; first += phase_run) {
         const int last = std::min(first + phase_run, d_count);
         cfloat sum = 0;
@@ -43,8 +46,11 @@ void channel_fit::align(const cfloat* y) {
         }
         const float size = std::abs(sum);
         match += size;
-        for (int n = first; n < last && size > 0; ++n) {
-            d_back[n] *= sum / size;
+        // A run whose symbols were mostly erased goes on from the last.
+        const float known = d_ops.energy(d_model.all() + first, last - first) / float(last - first);
+        turn = size > 0 && known > least_known * usual ? sum / size : turn;
+        for (int n = first; n < last; ++n) {
+            d_back[n] *= turn;
         }
     }
     const auto gain = float(d_ops.dot(d_model.all(), d_model.all(), d_count).real() / match);

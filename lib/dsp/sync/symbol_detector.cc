@@ -15,7 +15,8 @@ public:
     engine_detector(const signal_format& format, const equalizer_plan& plan)
         : symbol_detector(format),
           d_points(format.staggered() ? std::vector<cfloat>{-1, 1} : format.points),
-          d_given(d_points), d_alphabet(d_given), d_demapper(d_alphabet), d_repair(format, d_alphabet) {
+          d_given(d_points), d_alphabet(d_given), d_demapper(d_alphabet),
+          d_repair(format, d_alphabet) {
         take_up(plan);
     }
 
@@ -44,7 +45,8 @@ public:
         for (int k = 0; k < count; ++k) {
             kept[k] = samples[2 * k];
         }
-        const auto [heard, left] = d_splicer.cut(y, d_fed, symbols, d_blemishes, is_complex<T> ? d_engine->frequency_offset() : 0);
+        const auto [heard, left] = d_splicer.cut(y, d_fed, symbols, d_blemishes,
+                                                 is_complex<T> ? d_engine->frequency_offset() : 0);
         const T* const spliced = heard == y ? samples : samples_of(heard, left, d_real_parts);
         collect(d_engine->process(spliced, 2 * left * d_outputs.width(), room_for(count)));
         d_fed += symbols;
@@ -72,9 +74,11 @@ public:
     signal engine_symbols(std::int64_t first, int count) const override {
         signal sent(2 * count * d_outputs.width());
         const cfloat* values = &d_outputs.values[d_outputs.index_of(first)];
+        const float* variances = &d_outputs.variance[d_outputs.index_of(first)];
         for (std::size_t n = 0; n < sent.size(); n += 2) {
             const T point = d_given.nearest(as_sample<T>(*values++));
-            sent[n] = (point - d_alphabet.centre) / d_alphabet.scale;
+            const bool erased = *variances++ >= no_limit;
+            sent[n] = erased ? T{} : (point - d_alphabet.centre) / d_alphabet.scale;
         }
         return sent;
     }

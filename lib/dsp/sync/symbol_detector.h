@@ -60,7 +60,8 @@ public:
 
     /// What the engine sees of `y`, at two samples for each of its symbols.
     virtual signal engine_input(const cfloat* y, int symbols) const = 0;
-    /// What it takes to have been sent, about the mean, with a 0 after each symbol.
+    /// What it takes to have been sent, about the mean, with a 0 after each symbol. An erased
+    /// symbol is 0 too.
     virtual signal engine_symbols(std::int64_t first, int count) const = 0;
     /// The same as it left the transmitter: two samples a symbol, with any stagger or turn.
     signal decisions(std::int64_t first, int count) const;
