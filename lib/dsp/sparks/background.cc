@@ -45,6 +45,16 @@ void background<T>::whiten(view<T> x, T offset, span<T> errors, int count) const
 }
 
 template <class T>
+void background<T>::whiten_roughly(view<T> x, span<T> errors, int count) const {
+    T gain{};
+    for (int j = 0; j <= rough_order; ++j) {
+        gain += d_rough[j];
+    }
+    d_ops->fill(-d_mean * gain, errors, count);
+    d_ops->filter(x - rough_order, d_rough.all(), rough_order + 1, errors, count);
+}
+
+template <class T>
 void background<T>::blame(view<T> errors, span<T> out, int count) const {
     d_ops->fill(0, out, count);
     d_ops->filter(errors, d_backward.all(), order + 1, out, count);
@@ -108,6 +118,13 @@ float background<T>::learn(view<T> x, bool again) {
     const auto fitted = levinson<order>(d_lags, depth);
     adopt(fitted.taps);
     d_unpredicted = fitted.left;
+    std::array<wide<T>, rough_order + 1> first_lags;
+    std::copy_n(d_lags.begin(), first_lags.size(), first_lags.begin());
+    const auto rough = levinson<rough_order>(first_lags, depth);
+    for (int j = 0; j <= rough_order; ++j) {
+        d_rough.set(rough_order - j, T(rough.taps[j]));
+    }
+    d_rough_ratio = rough.left / fitted.left;
     return float(error_on(own) / before);
 }
 

@@ -36,6 +36,9 @@ public:
 
     /// The errors of `x` less `offset`. It reads `order` samples before `x`.
     void whiten(view<T> x, T offset, span<T> errors, int count) const;
+    /// The same with far fewer taps, which leave rough_ratio() times the errors' power.
+    void whiten_roughly(view<T> x, span<T> errors, int count) const;
+    float rough_ratio() const { return d_rough_ratio; }
     /// The adjoint, which gives how far each sample's change would lower the errors' energy. It
     /// reads `order` errors past `count`.
     void blame(view<T> errors, span<T> out, int count) const;
@@ -45,6 +48,7 @@ public:
     float learn(view<T> x, bool again);
 
 private:
+    static constexpr int rough_order = 3;
     using lags = std::array<wide<T>, order + 1>;
 
     void adopt(const lags& taps);
@@ -58,6 +62,8 @@ private:
     lags d_earlier{}, d_lags{}, d_precision{};
     buffer<T> d_response, d_forward, d_backward, d_taper, d_tapered;
     T d_dc_gain{};
+    buffer<T> d_rough{rough_order + 1};
+    float d_rough_ratio = 0;
 };
 
 } // namespace gr::correntropy::dsp

@@ -34,9 +34,10 @@ constexpr int eager_samples = 4096;
 constexpr float eager_share = 0.7F;
 constexpr float eager_gate = 0.5F;
 
-// The background is learned again after this many frames, four times as soon among sparks, and at
-// once if its errors change by this ratio.
-constexpr int longest_model_age = 32;
+// The background is learned again after so many frames, sooner among sparks, and at once
+// if its errors change by this ratio.
+constexpr int longest_model_age = 96;
+constexpr int sparky_model_age = 8;
 constexpr float level_ratio = 1.5F;
 // A frame is repaired again if the new background leaves less than this of its errors.
 constexpr float much_better = 0.7F;
@@ -184,12 +185,22 @@ bool blanker<T>::is_quiet() {
     if (++d_model_age > longest_model_age || d_unsettled || !d_guessed.empty()) {
         return false;
     }
-    d_model.whiten(samples() + (repair::closing - frame), d_model.mean(), d_errors.all(), frame);
-    const moment_sums<T> sums = d_ops->moments(d_errors.all(), frame, 0, no_limit);
-    const float level = std::max(sums.second / frame, d_model.least_error());
-    d_quiet_level = level;
-    return sums.count == frame && sums.largest <= limits_now().gate * level &&
-           level <= level_ratio * d_level && level_ratio * level >= d_level;
+    const view<T> x = samples() + (repair::closing - frame);
+    const auto are_usual = [this](float ratio) {
+        const moment_sums<T> sums = d_ops->moments(d_errors.all(), frame, 0, no_limit);
+        d_quiet_level = std::max(sums.second / frame / ratio, d_model.least_error());
+        return sums.count == frame && sums.largest <= limits_now().gate * ratio * d_quiet_level &&
+               d_quiet_level <= level_ratio * d_level && level_ratio * d_quiet_level >= d_level;
+    };
+    // Until sparks have shown themselves only tall ones count, and a few taps find those.
+    if (!is_sparky() && d_wanted_share == 1 && d_model.rough_ratio() > 0) {
+        d_model.whiten_roughly(x, d_errors.all(), frame);
+        if (are_usual(d_model.rough_ratio())) {
+            return true;
+        }
+    }
+    d_model.whiten(x, d_model.mean(), d_errors.all(), frame);
+    return are_usual(1);
 }
 
 template <class T>
@@ -231,7 +242,7 @@ void blanker<T>::find_sparks() {
         const float now = level();
         const bool changed = now > level_ratio * d_level || level_ratio * now < d_level;
         d_unsettled = changed || (pass > 0 && d_unsettled);
-        if (pass == most_passes || (pass == 0 && !changed && 4 * d_model_age < longest_model_age)) {
+        if (pass == most_passes || (pass == 0 && !changed && d_model_age < sparky_model_age)) {
             return;
         }
         const float gain = d_model.learn(

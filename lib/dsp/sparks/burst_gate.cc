@@ -44,8 +44,9 @@ void burst_gate::take(const cell_powers& cell, std::vector<verdict>& found) {
     const bool is_calm = d_averaged < calm_cells || cell.errors <= raised * d_usual.errors;
     if (is_calm && d_open.empty()) {
         d_averaged = std::min(d_averaged + 1, memory);
-        d_usual.samples += (cell.samples - d_usual.samples) / float(d_averaged);
-        d_usual.errors += (cell.errors - d_usual.errors) / float(d_averaged);
+        const float gain = d_averaged == memory ? 1.0F / memory : 1 / float(d_averaged);
+        d_usual = {(1 - gain) * d_usual.samples + gain * cell.samples,
+                   (1 - gain) * d_usual.errors + gain * cell.errors};
         return;
     }
     d_open.push_back(cell);
@@ -63,7 +64,9 @@ void burst_gate::judge(std::vector<verdict>& found) const {
     const int count = int(d_open.size()) - calm_cells;
     const cell_powers mean = mean_of(d_open.data(), count);
     const float signal = std::max(d_usual.samples, mean_of(&d_open[count], calm_cells).samples);
-    const auto is_loud = [this](const cell_powers& cell) { return cell.errors > loud * d_usual.errors; };
+    const auto is_loud = [this](const cell_powers& cell) {
+        return cell.errors > loud * d_usual.errors;
+    };
     if (std::none_of(d_open.begin(), d_open.end(), is_loud) ||
         double(mean.samples) * d_usual.errors > most_predictable * double(mean.errors) * signal) {
         return;

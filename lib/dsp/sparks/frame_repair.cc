@@ -16,6 +16,8 @@ constexpr double clipped_growth = 30; // in energy
 constexpr float harmless_doubt = 8;
 // Few jumps look like a hit on one sample, so its size counts for more than its height.
 constexpr float unrung_weight = 1.5F;
+// None does if it explains errors this far above the usual.
+constexpr float plain_hit = 1000;
 // Bounds on the work in a frame that is all sparks.
 constexpr int most_fits = 64;
 constexpr int most_hits = 48;
@@ -367,8 +369,9 @@ void frame_repair<T>::estimate(hit& found, float level) {
             found.height = size;
         }
         found.height = found.unrung ? std::max(found.height, unrung_weight * size) : found.height;
+        const bool is_plain = power(excess[top]) > plain_hit * level;
         found.filled = found.unrung
-                           ? size > d_limits.least_unrung
+                           ? size > (is_plain ? d_limits.least_hit : d_limits.least_unrung)
                            : size > d_limits.least_hit && found.height > d_limits.least_height;
     }
     if (found.unrung || only > 0) {

@@ -23,7 +23,9 @@ constexpr int longest_patience = 4096;
 // The prior passes up to half the sample rate, and falls like a Butterworth filter of this order.
 constexpr int prior_order = 6;
 constexpr double least_envelope = 1e-7; // of the peak
-constexpr int envelope_reach = 4;       // knots
+constexpr double faint = 1e-6; // of the peak: knots further than `growth` from any above it are 0
+constexpr int growth = 9;
+constexpr int envelope_reach = 4; // knots
 // The errors round a spark that its misfit is measured on.
 constexpr int judged_before = 12;
 constexpr int judged_length = 40;
@@ -150,7 +152,7 @@ bool shape_learner<T>::update(const background<T>& model, float level) {
         d_patience = first_patience;
     }
     // A small bank is cheap to go through, and far from settled.
-    const int rounds = reseed || d_bank.size() < 32 ? 3 : 1;
+    const int rounds = reseed || d_bank.size() < 48 ? 3 : 1;
     for (int round = 0; round <= rounds; ++round) {
         d_whitened.set_whitened(d_shape, model);
         for (example& one : d_bank) {
@@ -189,18 +191,37 @@ void shape_learner<T>::gather(const example& one, const std::vector<W>& blame,
     }
 }
 
+template <class T>
+void shape_learner<T>::add_data(int first, int count) {
+    constexpr int step = shape::knots_a_sample;
+    for (int i = first; i < first + count; ++i) {
+        for (int j = first; j <= i; ++j) {
+            // Each knot serves two samples, through two rows.
+            for (int row = i % step; row < shape::rows; row += step) {
+                for (int other = j % step; other < shape::rows; other += step) {
+                    const int lag = (i - row - j + other) / step;
+                    const W sum =
+                        d_products[(row * shape::rows + other) * shape::length + std::abs(lag)];
+                    d_normal(i - first, j - first) += lag < 0 ? conjugate(sum) : sum;
+                }
+            }
+        }
+    }
+}
+
 /// The shape is short, as far as it has shown itself to be, and holds little past half the sample
 /// rate.
 template <class T>
-void shape_learner<T>::add_prior() {
+void shape_learner<T>::add_prior(int first, int count) {
     const double cutoff = 2 * std::sin(M_PI / 2 / shape::knots_a_sample);
     // The autocorrelation of the sixth difference is the twelfth's binomials.
     double band = std::pow(cutoff, -2.0 * prior_order);
     for (int lag = prior_order; lag >= 0; --lag) {
         const double coupling =
             ((lag % 2 == 0 ? band : -band) + (lag == 0 ? 1 : 0)) / shape::knots_a_sample;
-        for (int i = lag; i < shape::knots; ++i) {
-            d_normal(i, i - lag) += coupling / std::sqrt(d_envelope[i] * d_envelope[i - lag]);
+        for (int i = lag; i < count; ++i) {
+            d_normal(i, i - lag) +=
+                coupling / std::sqrt(d_envelope[first + i] * d_envelope[first + i - lag]);
         }
         band *= double(prior_order + lag) / (prior_order - lag + 1);
     }
@@ -246,25 +267,20 @@ void shape_learner<T>::solve(const background<T>& model, float level, std::size_
         }
     }
 
-    d_normal.reset(shape::knots);
-    for (int i = 0; i < shape::knots; ++i) {
-        for (int j = 0; j <= i; ++j) {
-            // Each knot serves two samples, through two rows.
-            for (int row = i % shape::knots_a_sample; row < shape::rows;
-                 row += shape::knots_a_sample) {
-                for (int other = j % shape::knots_a_sample; other < shape::rows;
-                     other += shape::knots_a_sample) {
-                    const int lag = (i - row - j + other) / shape::knots_a_sample;
-                    const W sum =
-                        d_products[(row * shape::rows + other) * shape::length + std::abs(lag)];
-                    d_normal(i, j) += lag < 0 ? conjugate(sum) : sum;
-                }
-            }
-        }
-    }
-    add_prior();
+    const auto counts = [least](double each) { return each > least * faint / least_envelope; };
+    const auto before =
+        std::find_if(d_envelope.begin(), d_envelope.end(), counts) - d_envelope.begin();
+    const auto after =
+        std::find_if(d_envelope.rbegin(), d_envelope.rend(), counts) - d_envelope.rbegin();
+    const int from = std::max(int(before) - growth, 0);
+    const int count = std::max(shape::knots - std::max(int(after) - growth, 0) - from, 0);
+    d_normal.reset(count);
+    add_data(from, count);
+    add_prior(from, count);
     d_normal.factor();
-    d_normal.solve(d_knots.data());
+    d_normal.solve(d_knots.data() + from);
+    std::fill_n(d_knots.begin(), from, 0);
+    std::fill(d_knots.begin() + from + count, d_knots.end(), 0);
     d_shape.set_knots(d_knots);
 }
 

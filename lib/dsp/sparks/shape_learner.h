@@ -74,7 +74,8 @@ private:
     void solve(const background<T>& model, float level, std::size_t first);
     void gather(const example& one, const std::vector<W>& blame, const std::vector<W>& precision,
                 double weight);
-    void add_prior();
+    void add_data(int first, int count);
+    void add_prior(int first, int count);
     float typical_error(std::size_t first) const;
 
     const array_ops<T>* d_ops;

@@ -8,7 +8,7 @@ namespace {
 
 constexpr int reach = 6; // symbols to each side of a blemish
 // One with less than this many times the noise's energy does next to no harm as it is.
-constexpr float least_harm = 3;
+constexpr float least_harm = 4;
 constexpr float least_noisy_harm = 0.3F; // which comes in many pieces
 
 } // namespace
@@ -31,7 +31,8 @@ void blemish_repair<T>::repair(const blemish& left, const std::vector<T>& taps, 
     const auto base = std::ptrdiff_t(outputs.index_of(centre));
     const int width = outputs.width();
     const std::ptrdiff_t from = std::max(base - reach * width, std::ptrdiff_t(first));
-    const std::ptrdiff_t to = std::min(base + (reach + 1) * width, std::ptrdiff_t(outputs.values.size()));
+    const std::ptrdiff_t to =
+        std::min(base + (reach + 1) * width, std::ptrdiff_t(outputs.values.size()));
     if (from >= to) {
         return;
     }
@@ -42,7 +43,8 @@ void blemish_repair<T>::repair(const blemish& left, const std::vector<T>& taps, 
     }
     const float* const variances = outputs.variance.data();
     // Two samples a symbol add up in step, so the gain for an impulse is up to twice the taps'.
-    if (2 * gain < (left.is_noise ? least_noisy_harm : least_harm) * *std::min_element(variances + from, variances + to)) {
+    if (2 * gain < (left.is_noise ? least_noisy_harm : least_harm) *
+                       *std::min_element(variances + from, variances + to)) {
         return;
     }
 
@@ -97,7 +99,7 @@ void blemish_repair<T>::refit() {
         const output& one = d_reached[k];
         const float precision = std::max(all.precision - each[k].precision, 1.0F);
         return output{one.value - one.response * (all.sum - each[k].sum) / precision,
-                                 one.variance + power(one.response) / precision, one.response};
+                      one.variance + power(one.response) / precision, one.response};
     };
     // The outputs at the edge can be decided first, and each round opens the way inwards.
     for (int round = 0; round < 3; ++round) {
@@ -107,8 +109,10 @@ void blemish_repair<T>::refit() {
             const bool sure = seen.variance < decidable;
             const float weight = 1 / (one.variance + (sure ? 1e-6F : 1));
             const T error = one.value - (sure ? d_symbols.points.nearest(seen.value) : T{});
-            const evidence own{weight * power(one.response), weight * conjugate(one.response) * error};
-            all = {all.precision + own.precision - each[k].precision, all.sum + own.sum - each[k].sum};
+            const evidence own{weight * power(one.response),
+                               weight * conjugate(one.response) * error};
+            all = {all.precision + own.precision - each[k].precision,
+                   all.sum + own.sum - each[k].sum};
             each[k] = own;
         }
     }
