@@ -8,7 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._native import constellation_points, modulation_points, radio_channel_cc
+from ._native import (
+    constellation_points,
+    impulsive_noise_cc,
+    modulation_points,
+    radio_channel_cc,
+    rung_sparks,
+)
 from .channels import channel_taps
 from .scoring import Array, Score, decibels, mean_power, score
 from .theory import WienerEqualizer, wiener_equalizer
@@ -152,13 +158,17 @@ def simulate_raw_link(
     *,
     sps: float = 4,
     snr_db: float = 30,
+    spark_rate: float = 0,
+    spark_db: float = 25,
     seed: int = 0,
     **channel: Any,
 ) -> RawLink:
-    """Send random symbols through a `radio_channel_cc`, and add white noise.
+    """Send random symbols through a `radio_channel_cc`, and add white noise and rung sparks.
 
     `channel` holds that block's other arguments, with a symbol rate of 1. The constellation may be
     "oqpsk" or "pi4qpsk" too. `snr_db` is Es/N0, with the powers of the paths added up.
+    `spark_rate` is in sparks a symbol, and `spark_db` is their mean energy over a symbol's. The
+    seed also chooses the filter that rings them.
     """
     rng = np.random.default_rng(seed)
     is_keyed = isinstance(constellation, str) and constellation in ("oqpsk", "pi4qpsk")
@@ -169,7 +179,13 @@ def simulate_raw_link(
     clean = np.concatenate([air.process(sent), air.flush()])
     power = mean_power(points) * np.sum(np.abs(channel.get("gains", 1)) ** 2)
     noise = np.sqrt(sps * power * 10 ** (-snr_db / 10)) * white_noise(rng, len(clean), True)
-    return RawLink(points, sent, _single_precision(clean + noise), keying == "oqpsk")
+    samples = _single_precision(clean + noise)
+    if spark_rate:
+        energy = sps * power * 10 ** (spark_db / 10)
+        radio = rng.uniform(0.3, 0.45), str(rng.choice(["digital", "analogue"]))
+        sparks = impulsive_noise_cc(rung_sparks(0, spark_rate / sps, energy, *radio), seed)
+        samples = sparks.process(samples)
+    return RawLink(points, sent, samples, keying == "oqpsk")
 
 
 def published_link(length: int, seed: int = 0, impulse_rate: float = 0.03) -> Link:

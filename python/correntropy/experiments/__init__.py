@@ -12,6 +12,7 @@ from . import (
     mccc_vc_paper,
     raw_captures,
     scip_paper,
+    sparks,
 )
 from .outcome import Outcome, Row, markdown_table
 
@@ -31,6 +32,7 @@ SUITES: dict[str, list[Callable[[int], Outcome]]] = {
         mccc_vc_paper.mccc_vc_noise_cases,
     ],
     "impulses": [impulse_removal.impulse_removal],
+    "sparks": [sparks.sparks],
     "nulls": [deep_nulls.deep_nulls],
     "receiver": [raw_captures.raw_captures],
     "hf": [hf_coded.hf_coded],
