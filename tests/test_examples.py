@@ -33,6 +33,7 @@ EXPECTED = {
     ),
     "qam16_equalizer": ([("meter", "quiet_mse", -40, -24)], {}),
     "impulse_removal": ([("meter", "ser", 0, 0.015)], {}),
+    "spark_removal": ([("meter", "ser", 0, 1e-3)], {"spark_rate": 3}),
     "system_identification": (
         [("mccc_vc", "tap_error", -40, -22), ("mccc", "tap_error", -21, 0)],
         {"noise_mean": 3.5},
@@ -99,8 +100,9 @@ def test_soft_bits_carry_a_code_through_sparks():
     assert stock >= 30
 
 
-def test_the_switch_turns_impulse_removal_off(tmp_path):
-    figures = run_example("impulse_removal", tmp_path, "--set", '{"remove_impulses": false}')
+@pytest.mark.parametrize("name", ["impulse_removal", "spark_removal"])
+def test_the_switch_turns_impulse_removal_off(name, tmp_path):
+    figures = run_example(name, tmp_path, "--set", '{"remove_impulses": false}')
     assert figures["meter"]["ser"] > 0.05
 
 

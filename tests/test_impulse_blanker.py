@@ -4,6 +4,7 @@
 import numpy as np
 import pytest
 from auto_links import oversampled_link
+from gnuradio import correntropy
 from scipy.signal import hilbert, iirpeak, lfilter
 from signals import CONSTELLATION, DTYPE, TYPES, block, decibels, noise
 
@@ -97,3 +98,65 @@ def test_voiced_speech_is_left_alone_and_clicks_on_it_are_not(kind, seed):
     assert decibels(blanked(kind, speech) - speech + 1e-9) < decibels(speech) - 32
     clicks = 20 * noise(kind, len(speech), 9) * (np.arange(len(speech)) % 499 == 0)
     assert decibels(blanked(kind, speech + clicks) - speech) < decibels(clicks) - 15
+
+
+def ofdm(kind, size, used, snr_db):
+    """Unwindowed, so that it jumps at each symbol."""
+    bins = np.zeros((60_000 // size, size), complex)
+    bins[:, np.arange(used) - used // 2] = np.sign(noise("ff", (len(bins) * used))).reshape(
+        -1, used
+    )
+    symbols = np.fft.ifft(bins)
+    x = np.hstack([symbols[:, -size // 4 :], symbols]).ravel()
+    x = x / x.std() + 10 ** (-snr_db / 20) * noise("cc", len(x), 3)
+    return (x if kind == "cc" else x.real).astype(DTYPE[kind])
+
+
+@pytest.mark.parametrize(("size", "used"), [(64, 52), (256, 64)])
+@pytest.mark.parametrize("snr_db", [20, 60])
+def test_the_jumps_of_ofdm_are_not_sparks(kind, size, used, snr_db):
+    x = ofdm(kind, size, used, snr_db)
+    assert np.count_nonzero(blanked(kind, x) != x) <= 2
+
+
+def with_sparks(kind, clean, model):
+    return block("impulsive_noise", kind, model, 4).process(clean)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        correntropy.rung_sparks(0, 0.003, 2000, 0.4, "digital"),
+        correntropy.rung_sparks(0, 0.015, 500, 0.3, "analogue"),
+        correntropy.mains_sparks(0, 120.3, 0, 300, 0.25),
+    ],
+    ids=["digital", "dense", "mains"],
+)
+@pytest.mark.parametrize("what", ["shaped", "ofdm"])
+def test_rung_sparks_leave_far_less_than_the_best_clipper(kind, what, model):
+    clean = ofdm(kind, 256, 64, 25) if what == "ofdm" else shaped(kind)
+    clean = clean / clean.std() + 0.03 * noise(kind, len(clean), 5)
+    x = with_sparks(kind, clean, model)
+    clipper = min(decibels(x / np.maximum(1, abs(x) / at) - clean) for at in np.arange(1, 4, 0.25))
+    assert decibels(blanked(kind, x) - clean) < clipper - 8
+
+
+def test_sparks_are_removed_alike_at_any_scale_and_in_any_split(kind):
+    x = with_sparks(kind, shaped(kind)[:15_000], correntropy.rung_sparks(0.01, 0.01, 1e4))
+    whole = blanked(kind, x)
+    ours = block("impulse_blanker", kind)
+    parts = [ours.process(part) for part in np.array_split(x, 211)]
+    np.testing.assert_array_equal(np.concatenate(parts)[ours.delay() :], whole[: -ours.delay()])
+    for scale in 1e-10, 1e10:
+        assert decibels(blanked(kind, scale * x) / scale - whole) < decibels(whole) - 25
+
+
+def test_it_follows_a_change_of_shape(kind):
+    clean = np.tile(shaped(kind), 3)
+    clean = clean / clean.std() + 0.03 * noise(kind, len(clean), 5)
+    first, second = np.split(clean, [len(clean) // 3])
+    x = np.append(
+        with_sparks(kind, first, correntropy.rung_sparks(0, 0.01, 2000, 0.45, "digital")),
+        with_sparks(kind, second, correntropy.rung_sparks(0, 0.01, 2000, 0.25, "analogue")),
+    )
+    assert decibels((blanked(kind, x) - clean)[-20_000:]) < -22

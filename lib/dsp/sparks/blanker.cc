@@ -353,10 +353,18 @@ void blanker<T>::study() {
 template <class T>
 void blanker<T>::study_event(int anchor, float height, bool unrung) {
     using learner = shape_learner<T>;
+    const auto is_simple = [&] {
+        const auto here = [anchor](const spark<T>& one) {
+            return std::abs(one.time - anchor) < spark_reach;
+        };
+        return unrung ||
+               std::count_if(d_repair.sparks().begin(), d_repair.sparks().end(), here) == 1;
+    };
     height /= float(power(d_threshold));
     d_evidence = std::clamp(d_evidence + std::min(height, greatest_height) - neutral_height, 0.0F,
                             most_evidence);
-    if (height < neutral_height || d_role.only_hits_within > 0 || !d_learner.wants_example()) {
+    if (height < neutral_height || d_role.only_hits_within > 0 ||
+        !d_learner.wants_example(is_simple())) {
         return;
     }
     if (unrung) {

@@ -349,7 +349,11 @@ template <class T>
 void frame_repair<T>::estimate(hit& found, float level) {
     constexpr int longest = gap_filler<T>::longest;
     const int only = d_limits.only_hits_within;
-    const float signal = signal_power(found.peak);
+    // A narrow signal's power is often low by chance over one window.
+    const bool wary = d_limits.least_height > 0 && !found.unrung;
+    const float signal =
+        std::max(signal_power(found.peak),
+                 wary ? usual_power(*d_ops, cleaned() - history, history + end) : 0);
     const int after = found.first + found.count;
     found.height = power(cleaned()[found.peak]) / signal;
     if (only > 0 && !found.unrung &&

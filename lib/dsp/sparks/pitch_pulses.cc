@@ -11,8 +11,8 @@ constexpr int spark_length = 6;
 constexpr float least_ringing = 0.03F;
 // No pulse has this many times the power of all that came in the period before.
 constexpr float steepest_onset = 40;
-// A pulse leaves the signal louder than it found it.
-constexpr float least_rise = 1.3F;
+// A pulse leaves the signal louder than it found it, by this share of its own energy.
+constexpr float least_rise = 0.2F;
 // Ringing can be predicted, and a second spark cannot.
 constexpr float most_unpredicted = 0.3F;
 // Among many sparks a few look like pulses, but in speech most peaks do. While they do not, only
@@ -95,10 +95,10 @@ template <class T>
 bool pitch_pulses<T>::holds(view<T> x, T mean, view<T> cleaned) {
     const auto energy = [&](int first, int count) { return d_ops->energy(cleaned + first, count); };
     const float after = energy(spark_length, ringing);
+    const float own = energy(-spark_length, 2 * spark_length);
     bool is_pulse = false;
     bool is_spared = false;
-    if (after > least_ringing * energy(-spark_length, 2 * spark_length) &&
-        (d_share >= least_share || ++d_calls % duty == 0)) {
+    if (after > least_ringing * own && (d_share >= least_share || ++d_calls % duty == 0)) {
         load(x, mean, cleaned);
         const int at = longest_period;
         if (is_impulse(at)) {
@@ -112,7 +112,8 @@ bool pitch_pulses<T>::holds(view<T> x, T mean, view<T> cleaned) {
         }
         const float unpredicted = d_ops->energy(d_errors.all() + (at + spark_length), ringing);
         is_pulse = unpredicted < most_unpredicted * after &&
-                   after > least_rise * energy(-spark_length - ringing, ringing) && recurs(at);
+                   after - energy(-spark_length - ringing, ringing) > least_rise * own &&
+                   recurs(at);
         is_spared = d_share >= (is_pulse ? least_share : sure_share);
     }
     d_share += (float(is_pulse) - d_share) / share_memory;

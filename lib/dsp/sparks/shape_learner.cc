@@ -3,6 +3,8 @@
 
 #include "dsp/core/median.h"
 
+#include <utility>
+
 namespace gr::correntropy::dsp {
 namespace {
 
@@ -16,6 +18,9 @@ constexpr int ample_lessons = 32;
 // The shape is used while the median of this many misfits is below the limit.
 constexpr std::size_t judged = 7;
 constexpr float widest_misfit = 0.1F;
+// Misfits this far above the typical one, many times in a row, are those of another shape.
+constexpr float strange_ratio = 10;
+constexpr float least_strange = 2e-3F;
 // A shape that has not held after this many examples starts again from another. Each next try
 // gets twice as long.
 constexpr int first_patience = 8;
@@ -43,10 +48,15 @@ bool shape_learner<T>::knows_shape() const {
 }
 
 template <class T>
-bool shape_learner<T>::wants_example() {
-    const bool eager =
-        d_bank.size() < bank_size || (!knows_shape() && d_patience < longest_patience);
-    return eager || ++d_skipped % duty == 0;
+bool shape_learner<T>::wants_example(bool is_simple) {
+    const bool eager = d_bank.size() < bank_size || d_strangers > 0 ||
+                       (!knows_shape() && d_patience < longest_patience);
+    d_skipped += is_simple ? 1 : duty / 8;
+    if (!eager && d_skipped < duty) {
+        return false;
+    }
+    d_skipped = 0;
+    return true;
 }
 
 template <class T>
@@ -90,6 +100,8 @@ void shape_learner<T>::add(example fresh, const background<T>& model, float leve
         d_whitened.set_whitened(d_shape, model);
         refit(fresh, model, level, true);
         judge(fresh.misfit);
+        const bool is_strange = fresh.misfit > strange_ratio * d_typical_misfit + least_strange;
+        d_strangers = is_strange && d_bank.size() > 4 * judged ? d_strangers + 1 : 0;
     }
     d_bank.push_back(std::move(fresh));
     if (d_bank.size() > bank_size) {
@@ -97,6 +109,10 @@ void shape_learner<T>::add(example fresh, const background<T>& model, float leve
     }
     ++d_fresh;
     d_since_seed = knows_shape() ? 0 : d_since_seed + 1;
+    if (d_strangers > int(judged)) { // the radio's filter has changed
+        d_bank.erase(d_bank.begin(), d_bank.end() - std::exchange(d_strangers, 0));
+        d_since_seed = d_patience;
+    }
 }
 
 /// The first shape is one spark, and the first prior is how its power lies in time.
@@ -163,7 +179,8 @@ bool shape_learner<T>::update(const background<T>& model, float level) {
         }
     }
     d_fresh = d_lessons = 0;
-    d_typical_error = typical_error(0);
+    d_typical_error = median_of(&example::error);
+    d_typical_misfit = median_of(&example::misfit);
     d_outdated = {-kept, d_bank.back().first + 1};
     return true;
 }
@@ -245,7 +262,7 @@ void shape_learner<T>::solve(const background<T>& model, float level, std::size_
     }
 
     // Each example counts by the inverse of its error, but none by more than the typical one.
-    const float typical = std::max(typical_error(first), judged_length * level);
+    const float typical = std::max(median_of(&example::error, first), judged_length * level);
     std::vector<W> precision(order + 1);
     for (int lag = 0; lag <= order; ++lag) {
         precision[lag] = model.precision(lag);
@@ -296,12 +313,12 @@ void shape_learner<T>::teach(
 }
 
 template <class T>
-float shape_learner<T>::typical_error(std::size_t first) const {
-    std::vector<float> errors;
+float shape_learner<T>::median_of(float example::*figure, std::size_t first) const {
+    std::vector<float> values;
     for (std::size_t n = first; n < d_bank.size(); ++n) {
-        errors.push_back(d_bank[n].error);
+        values.push_back(d_bank[n].*figure);
     }
-    return median_in_place(errors.data(), int(errors.size()));
+    return median_in_place(values.data(), int(values.size()));
 }
 
 template <class T>

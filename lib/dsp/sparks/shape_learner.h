@@ -50,8 +50,9 @@ public:
     /// The share of a new spark's errors that the shape leaves.
     float misfit() const { return d_misfit; }
 
-    /// Counts a spark, and says whether it should be added.
-    bool wants_example();
+    /// Counts a spark, and says whether it should be added. One that took several fits may be the
+    /// first of a new shape.
+    bool wants_example(bool is_simple);
     /// `level` is the usual power of the model's errors.
     void add(example fresh, const background<T>& model, float level);
     /// Counts a hit on one sample against the shape, since filling it in does better.
@@ -76,7 +77,7 @@ private:
                 double weight);
     void add_data(int first, int count);
     void add_prior(int first, int count);
-    float typical_error(std::size_t first) const;
+    float median_of(float example::*figure, std::size_t first = 0) const;
 
     const array_ops<T>* d_ops;
     shape d_shape, d_whitened;
@@ -91,6 +92,8 @@ private:
     int d_since_seed = 0;
     int d_patience;
     float d_typical_error = 0;
+    float d_typical_misfit = 1;
+    int d_strangers = 0; // examples in a row that fitted far worse than that
     /// The examples that begin in this range of samples were removed with an earlier shape.
     std::pair<std::int64_t, std::int64_t> d_outdated;
 

@@ -9,6 +9,8 @@
 namespace gr::correntropy::dsp {
 namespace {
 
+constexpr double hit_memory = 4096; // symbols
+
 template <class T>
 class engine_detector final : public symbol_detector {
 public:
@@ -50,6 +52,9 @@ public:
         const T* const spliced = heard == y ? samples : samples_of(heard, left, d_real_parts);
         collect(d_engine->process(spliced, 2 * left * d_outputs.width(), room_for(count)));
         d_fed += symbols;
+        const double share = std::exp(-symbols / hit_memory);
+        d_recent_symbols = share * (d_recent_symbols + symbols);
+        d_hit_symbols *= share;
     }
 
     bool preview(const cfloat* y, int symbols) override {
@@ -87,18 +92,19 @@ public:
     std::string diagnosis() const override { return d_engine->diagnosis(); }
 
     figures readings() const override {
-        return {d_engine->mer(), d_engine->frequency_offset(), d_engine->impulse_rate(),
+        return {d_engine->mer(), d_engine->frequency_offset(),
+                d_engine->impulse_rate() + d_hit_symbols / std::max(d_recent_symbols, 1.0),
                 d_engine->readings().sequences};
     }
 
 private:
-    void demap(const cfloat* values, const float* variance, std::size_t count, std::vector<float>& bits) override {
+    void demap(const cfloat* values, const float* variance, std::size_t count,
+               std::vector<float>& bits) override {
         d_symbols.resize(count);
         std::transform(values, values + count, d_symbols.begin(), as_sample<T>);
         const std::size_t before = bits.size();
         bits.resize(before + count * d_demapper.width());
-        d_demapper.run(d_symbols.data(), variance, count, d_engine->bits_model(),
-                       &bits[before]);
+        d_demapper.run(d_symbols.data(), variance, count, d_engine->bits_model(), &bits[before]);
     }
 
     const T* samples_of(const cfloat* y, int symbols, std::vector<T>& room) const {
@@ -232,7 +238,8 @@ signal symbol_detector::decisions(std::int64_t first, int count) const {
     return sent;
 }
 
-void symbol_detector::deliver(const symbol_queue& symbols, std::int64_t first, std::int64_t last, output_items& out) {
+void symbol_detector::deliver(const symbol_queue& symbols, std::int64_t first, std::int64_t last,
+                              output_items& out) {
     const std::size_t from = symbols.index_of(first);
     const std::size_t count = symbols.index_of(last) - from;
     output_items rails{out.wants_bits, out.wants_unequalized};

@@ -44,6 +44,7 @@ public:
     void expect_blemish(const blemish& left) {
         if (d_blemishes.empty() || left.time > d_blemishes.back().time + 0.01) {
             d_blemishes.push_back(left);
+            ++d_hit_symbols;
         }
     }
     /// Puts out all that is held. Only a restart may follow.
@@ -67,7 +68,8 @@ public:
     signal decisions(std::int64_t first, int count) const;
 
     /// Appends these symbols, which are its own or like them, as the user gets them.
-    void deliver(const symbol_queue& symbols, std::int64_t first, std::int64_t last, output_items& out);
+    void deliver(const symbol_queue& symbols, std::int64_t first, std::int64_t last,
+                 output_items& out);
     /// Items that one symbol gives the user.
     int items_a_symbol() const { return d_kind == keying::minimum_shift ? 2 : 1; }
     /// The same for so many of the engine's outputs.
@@ -84,13 +86,17 @@ protected:
     explicit symbol_detector(const signal_format& format);
 
     /// Appends the soft bits of `count` of the engine's outputs.
-    virtual void demap(const cfloat* values, const float* variance, std::size_t count, std::vector<float>& bits) = 0;
+    virtual void demap(const cfloat* values, const float* variance, std::size_t count,
+                       std::vector<float>& bits) = 0;
 
     keying d_kind;
     double d_turn;
     symbol_queue d_outputs;
     std::int64_t d_fed = 0;
     std::deque<blemish> d_blemishes; // timed in symbols
+    // Of those that were fed lately
+    double d_recent_symbols = 0;
+    double d_hit_symbols = 0;
 
 private:
     void pair_rails(std::int64_t first, std::size_t count, const output_items& rails,
