@@ -103,9 +103,7 @@ def test_voiced_speech_is_left_alone_and_clicks_on_it_are_not(kind, seed):
 def ofdm(kind, size, used, snr_db):
     """Unwindowed, so that it jumps at each symbol."""
     bins = np.zeros((60_000 // size, size), complex)
-    bins[:, np.arange(used) - used // 2] = np.sign(noise("ff", (len(bins) * used))).reshape(
-        -1, used
-    )
+    bins[:, np.arange(used) - used // 2] = noise("cc", len(bins) * used).reshape(-1, used)
     symbols = np.fft.ifft(bins)
     x = np.hstack([symbols[:, -size // 4 :], symbols]).ravel()
     x = x / x.std() + 10 ** (-snr_db / 20) * noise("cc", len(x), 3)

@@ -46,13 +46,15 @@ def test_sparks_do_not_delay_the_lock_and_the_first_are_removed_too():
     link = link_for(spark_rate=0.02)
     ours, symbols, _ = receive(link.samples)
     assert ours.first_lock() < 20
+    assert ours.impulse_rate() == pytest.approx(0.02, rel=0.35)
     assert ours.restarts() == 0
     assert link.score(symbols, 20, 1000).mer > 21
 
 
 @pytest.mark.parametrize(("name", "snr_db"), [("bpsk", 0), ("16qam", 14), ("256qam", 45)])
 def test_with_no_sparks_removal_costs_nothing(name, snr_db):
-    link = link_for(name, snr_db=snr_db)
+    # With no echo, sequence detection has nothing to add.
+    link = link_for(name, snr_db=snr_db, delays=[0], gains=[1])
     on, off = (mer(link, link.samples, name, remove_impulses=each) for each in (True, False))
     assert on > off - 0.05
 

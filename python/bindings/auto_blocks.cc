@@ -65,7 +65,8 @@ void bind_auto_equalizer(py::module_& module) {
     cls.def(py::init(&make_auto_equalizer<T>), py::arg("constellation"), py::arg("num_taps") = 21,
             py::arg("sps") = 1, py::arg("remove_impulses") = true,
             py::arg("training") = py::tuple(), py::arg("training_tag") = "",
-            py::arg("adapt_after_training") = true, py::arg("length_tag") = "packet_len", py::arg("frame") = py::tuple())
+            py::arg("adapt_after_training") = true, py::arg("length_tag") = "packet_len",
+            py::arg("frame") = py::tuple())
         .def("packets", &packets_of<T, Block>, packets_doc)
         .def("decimation", &Block::decimation, "Input samples a symbol.")
         .def("process", &equalize<T>, py::arg("x"), py::arg("training_starts") = py::tuple(),
@@ -99,7 +100,7 @@ void bind_auto_equalizer(py::module_& module) {
     def_controls(cls);
 }
 
-constexpr const char* blanker_doc = R"(Replaces samples that stand out from their neighbours.
+constexpr const char* blanker_doc = R"(Subtracts sparks by their shape, and fills in impulses.
 
 It works at any scale and passes other samples unchanged. Put it ahead of the matched filter.
 

@@ -10,8 +10,8 @@
 
 namespace gr::correntropy {
 
-/// Replaces the samples that stand out from their neighbours, at any scale, and passes the rest
-/// unchanged. All methods are safe to call from any thread.
+/// Subtracts sparks by a shape that it learns, and fills in other impulses, at any scale. The rest
+/// passes unchanged. All methods are safe to call from any thread.
 template <class T>
 class CORRENTROPY_API impulse_blanker : virtual public block {
 public:
@@ -33,7 +33,7 @@ public:
     virtual void reset() = 0;
     /// Fixed latency in samples.
     virtual int delay() const = 0;
-    /// How many samples were replaced, erased ones included.
+    /// How many samples were replaced, erased ones included. A spark counts by its main lobe.
     virtual std::uint64_t blanked_samples() const = 0;
     /// How many input samples were NaN, infinite or absurdly large.
     virtual std::uint64_t erased_samples() const = 0;

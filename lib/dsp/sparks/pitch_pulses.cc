@@ -10,9 +10,9 @@ constexpr int shortest_period = 16;
 constexpr int spark_length = 6;
 constexpr float least_ringing = 0.03F;
 // No pulse has this many times the power of all that came in the period before.
-constexpr float steepest_onset = 40;
+constexpr float steepest_onset = 120;
 // A pulse leaves the signal louder than it found it, by this share of its own energy.
-constexpr float least_rise = 0.2F;
+constexpr float least_rise = 0.1F;
 // Ringing can be predicted, and a second spark cannot.
 constexpr float most_unpredicted = 0.3F;
 // Among many sparks a few look like pulses, but in speech most peaks do. While they do not, only
