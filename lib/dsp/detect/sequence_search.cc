@@ -146,6 +146,29 @@ void sequence_search<T>::go_back() {
     }
 }
 
+template <class T>
+void sequence_search<T>::find_rivals(T point, const std::uint16_t* labels, int count,
+                                     doubts& doubt) {
+    const T* const points = d_points->points().data();
+    const std::uint16_t* const closest = d_beam.closest().to(point);
+    for (int n = 1; n < std::min(d_beam.closest().listed(), 2 * dimensions<T> + 1); ++n) {
+        const T apart = points[closest[n]] - point;
+        if (power(apart) > farthest_neighbour * power(points[closest[1]] - point)) {
+            break;
+        }
+        float level = 0;
+        float beyond = 0;
+        for (int m = 0; m < count; ++m) {
+            const float along = 2 * std::real((points[labels[m]] - point) * conjugate(apart));
+            beyond += along > power(apart) ? d_chances[labels[m]] : 0;
+            level += std::abs(along) <= power(apart) ? d_chances[labels[m]] : 0;
+        }
+        if (beyond > least_chance) {
+            doubt.rivals[doubt.count++] = {apart, std::log(std::max(level / beyond, 1.0F))};
+        }
+    }
+}
+
 /// Reads and clears the chances of these labels, which add up to `total`.
 template <class T>
 void sequence_search<T>::sum_up(int k, const std::uint16_t* labels, int count, float total) {
@@ -167,23 +190,7 @@ void sequence_search<T>::sum_up(int k, const std::uint16_t* labels, int count, f
 
     doubt.count = 0;
     if (total - d_chances[best] > least_chance && !known && d_beam.soft()) {
-        const std::uint16_t* const closest = d_beam.closest().to(point);
-        for (int n = 1; n < std::min(d_beam.closest().listed(), 2 * dimensions<T> + 1); ++n) {
-            const T apart = points[closest[n]] - point;
-            if (power(apart) > farthest_neighbour * power(points[closest[1]] - point)) {
-                break;
-            }
-            float level = 0;
-            float beyond = 0;
-            for (int m = 0; m < count; ++m) {
-                const float along = 2 * std::real((points[labels[m]] - point) * conjugate(apart));
-                beyond += along > power(apart) ? d_chances[labels[m]] : 0;
-                level += std::abs(along) <= power(apart) ? d_chances[labels[m]] : 0;
-            }
-            if (beyond > least_chance) {
-                doubt.rivals[doubt.count++] = {apart, std::log(std::max(level / beyond, 1.0F))};
-            }
-        }
+        find_rivals(point, labels, count, doubt);
     }
     for (int n = 0; n < count; ++n) {
         d_chances[labels[n]] = 0;

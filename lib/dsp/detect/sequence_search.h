@@ -70,6 +70,7 @@ private:
     };
 
     void go_back();
+    void find_rivals(T point, const std::uint16_t* labels, int count, doubts& doubt);
     void sum_up(int k, const std::uint16_t* labels, int count, float total);
     void find_errors();
     void soften(int k, found_symbol<T>& symbol) const;

@@ -18,7 +18,7 @@ constexpr float step_decay = 0.02F;
 constexpr float agreement_gain = 0.5F;
 constexpr float trend_memory = 0.85F;
 // A step below this means a still channel, for which one block in so many is enough.
-constexpr float settled_step = 0.03F;
+constexpr float settled_step = 0.015F;
 constexpr int blocks_a_settled_step = 4;
 // Above this efficiency, decisions are as good as known symbols.
 constexpr float sure_efficiency = 0.9F;
