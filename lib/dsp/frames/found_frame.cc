@@ -51,6 +51,7 @@ found_frame followed_stretch(const path_follower& follower, symbol_range range, 
     made.frequency = link.at.frequency;
     made.clock_error = (format.staggered() ? 0.5 : 1) / link.at.period - 1;
     made.response = follower.response();
+    made.snr = follower.snr();
     const float scale = sign * follower.set().symbols.scale;
     // A symbol is as reliable as its variance is near that which the mean level would give.
     const float usual = 4 * link.noise / (follower.samples().oversampling() * link.power());

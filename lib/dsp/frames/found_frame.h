@@ -18,7 +18,9 @@ struct found_frame {
 
     double frequency = 0;
     double clock_error = 0;
-    signal response = {}; // if it was fitted
+    // If it was fitted
+    signal response = {};
+    std::optional<double> snr = {}; // Es/N0 in dB
 
     double period() const { return when.length() / double(symbols.end()); }
     /// In dB, with impulses left out.

@@ -63,6 +63,11 @@ public:
     bool fading() const;
     /// The response at the last step, at two taps a symbol.
     signal response() const;
+    /// Es/N0 in dB at the same place.
+    double snr() const {
+        return 10 *
+               std::log10(d_window.level_at(d_window.knot_near(final_end())) / d_link.noise + 1e-9);
+    }
 
 private:
     int history() const;

@@ -55,7 +55,8 @@ public:
     std::string diagnosis() const { return d_first_lock ? "" : d_readings.diagnosis; }
     double mer() const { return d_readings.equalizer.mer; }
     double snr() const {
-        return d_readings.equalizer.sequences ? mer() : snr_behind(mer(), d_readings.response);
+        return d_readings.snr.value_or(
+            d_readings.equalizer.sequences ? mer() : snr_behind(mer(), d_readings.response));
     }
     double impulse_rate() const { return d_readings.equalizer.impulse_rate; }
     double carrier_frequency() const { return d_readings.frequency * unit(); }
@@ -66,7 +67,8 @@ private:
     struct stream {
         stream(receiver_kernel& owner, double frequency)
             : front(owner.sps(), frequency),
-              back(front.output(), owner.d_settings.format, owner.d_layout ? &*owner.d_layout : nullptr, *owner.d_detector, frequency,
+              back(front.output(), owner.d_settings.format,
+                   owner.d_layout ? &*owner.d_layout : nullptr, *owner.d_detector, frequency,
                    owner.d_readings, owner.d_locked) {}
 
         tuner<T> front;

@@ -283,6 +283,7 @@ void synchronizer::note_lock() {
     const double time = d_sampler.time_of(d_settled);
     d_last_heard = time;
     d_readings.equalizer = d_detector.readings();
+    d_readings.snr.reset();
     d_readings.frequency = d_sampler.frequency_at(time);
     d_readings.clock_error = 1 / d_sampler.period() - 1;
     if (!d_sampler.response().empty()) {
@@ -315,6 +316,7 @@ void synchronizer::put(const found_frame& frame, output_items& out) {
     d_outlet.put(frame, d_layout, out);
     d_last_heard = std::max(d_last_heard, frame.when.end);
     d_readings.equalizer.mer = frame.mer();
+    d_readings.snr = frame.snr;
     d_readings.frequency = frame.frequency;
     d_readings.clock_error = frame.clock_error;
     if (!frame.response.empty()) {

@@ -16,6 +16,7 @@ struct link_readings {
     double frequency = 0;
     double clock_error = 0; // positive if the symbols come faster than nominal
     signal response = {};
+    std::optional<double> snr = {}; // if a fit has measured it
     /// Why the strongest signal that was sighted did not lock.
     std::string diagnosis =
         "no signal with this symbol rate was found within half that rate of the frequency: check "
@@ -35,8 +36,9 @@ public:
     static constexpr int longest_hold = signal_search::longest_window;
 
     /// `frame` may be null. `was_locked` is the state of the last stream's last output.
-    synchronizer(baseband& input, const signal_format& format, const frame_layout* frame, symbol_detector& detector,
-                 double frequency, link_readings& readings, bool was_locked);
+    synchronizer(baseband& input, const signal_format& format, const frame_layout* frame,
+                 symbol_detector& detector, double frequency, link_readings& readings,
+                 bool was_locked);
 
     /// Works through the new baseband, and appends what is final to `out`.
     void advance(output_items& out);
