@@ -20,11 +20,10 @@ public:
     auto_receiver_impl(const dsp::radio_settings& settings, const std::string& length_tag)
         : block(std::string("auto_receiver_") + (dsp::is_complex<In> ? 'c' : 'f') +
                     (dsp::is_complex<Out> ? 'c' : 'f'),
-                io_signature::make(1, 1, sizeof(In)),
-                io_signature::makev(1, 3,
-                                    {sizeof(Out), sizeof(float),
-                                     int(sizeof(float)) * settings.format.bits_per_symbol()})),
-          resampling_block(settings.sample_rate / settings.symbol_rate, length_tag),
+                io_signature::make(settings.antennas, settings.antennas, sizeof(In)),
+                output_ports(settings)),
+          resampling_block(settings.sample_rate / settings.symbol_rate, settings.streams,
+                           length_tag),
           d_kernel(settings),
           d_slice(std::size_t(std::min(slice_symbols * settings.sample_rate / settings.symbol_rate,
                                        longest_slice))) {
@@ -42,7 +41,11 @@ public:
         const auto most = std::size_t(double(count) / sps() * 1.01);
         made.reserve(most);
         made.bits.reserve(wanted.bits ? most * bits_per_symbol() : 0);
-        take(x, count, {}, made);
+        gr_vector_const_void_star rows(antennas());
+        for (std::size_t a = 0; a < rows.size(); ++a) {
+            rows[a] = x + a * count;
+        }
+        take(rows, count, {}, made);
         return kept_outputs(std::move(made));
     }
 
@@ -81,6 +84,7 @@ public:
     int latency() const override { return d_kernel->delay(); }
     int longest_latency() const override { return d_kernel->longest_delay(); }
     int bits_per_symbol() const override { return d_kernel->settings().format.bits_per_symbol(); }
+    int antennas() const override { return d_kernel->settings().antennas; }
     std::string diagnosis() const override { return d_kernel->diagnosis(); }
     bool locked() const override { return d_kernel->locked(); }
     std::optional<std::int64_t> first_lock() const override { return d_kernel->first_lock(); }
@@ -89,6 +93,8 @@ public:
     std::uint64_t erased_samples() const override { return d_kernel->erased_samples(); }
     double mer() const override { return d_kernel->mer(); }
     double snr() const override { return d_kernel->snr(); }
+    std::vector<double> input_snrs() const override { return d_kernel->input_snrs(); }
+    std::vector<double> input_shares() const override { return dsp::shares_of(input_snrs()); }
     double carrier_frequency() const override { return d_kernel->carrier_frequency(); }
     double clock_error() const override { return d_kernel->clock_error(); }
     double impulse_rate() const override { return d_kernel->impulse_rate(); }
@@ -98,6 +104,15 @@ private:
     /// Setters get their turn, and status is due, between slices of the input.
     static constexpr double slice_symbols = 1024;
     static constexpr double longest_slice = 1 << 16; // samples
+
+    static io_signature::sptr output_ports(const dsp::radio_settings& settings) {
+        std::vector<int> sizes;
+        for (const int size : {int(sizeof(Out)), int(sizeof(float)),
+                               int(sizeof(float)) * settings.format.bits_per_symbol()}) {
+            sizes.insert(sizes.end(), settings.streams, size);
+        }
+        return io_signature::makev(settings.streams, int(sizes.size()), sizes);
+    }
 
     static std::vector<Out> as_output(std::vector<gr_complex> values) {
         if constexpr (dsp::is_complex<Out>) {
@@ -117,20 +132,31 @@ private:
             d_packets.push_back(std::move(found));
         }
         d_processed += std::int64_t(made.values.size());
+        outputs all = as_outputs(made);
+        for (dsp::output_items& other : made.second) {
+            all.second.push_back(as_outputs(other));
+        }
+        return all;
+    }
+
+    static outputs as_outputs(dsp::output_items& made) {
         return {as_output(std::move(made.values)), std::move(made.reliability),
                 std::move(made.bits), as_output(std::move(made.unequalized))};
     }
 
-    void take(const void* samples, std::size_t count, const std::vector<std::size_t>& marks,
-              dsp::output_items& out) override {
+    void take(const gr_vector_const_void_star& samples, std::size_t count,
+              const std::vector<std::size_t>& marks, dsp::output_items& out) override {
         const dsp::flush_denormals flush;
         for (const std::size_t mark : marks) {
             d_kernel->mark(mark);
         }
         for (std::size_t done = 0; done < count; done += d_slice) {
             const std::size_t before = out.values.size();
-            d_kernel->process(static_cast<const In*>(samples) + done,
-                              std::min(d_slice, count - done), out);
+            std::vector<const In*> rows;
+            for (const void* row : samples) {
+                rows.push_back(static_cast<const In*>(row) + done);
+            }
+            d_kernel->process(rows, std::min(d_slice, count - done), out);
             report(out.values.size() - before);
         }
     }
@@ -155,6 +181,9 @@ private:
         put(status, "locked", pmt::from_bool(locked()));
         put(status, "mer", pmt::from_double(mer()));
         put(status, "snr", pmt::from_double(snr()));
+        const std::vector<double> snrs = input_snrs();
+        put(status, "input_snrs", pmt::init_f64vector(snrs.size(), snrs));
+        put(status, "input_shares", pmt::init_f64vector(snrs.size(), dsp::shares_of(snrs)));
         put(status, "carrier_frequency", pmt::from_double(carrier_frequency()));
         put(status, "clock_error", pmt::from_double(clock_error()));
         put(status, "impulse_rate", pmt::from_double(impulse_rate()));
@@ -190,9 +219,10 @@ private:
 };
 
 template <class In, class Out>
-auto make_receiver(const dsp::signal_format& format, double sample_rate, double symbol_rate, double frequency,
-                   double rolloff, bool remove_impulses, const std::string& length_tag,
-                   const std::vector<gr_complex>& frame) {
+auto make_receiver(const dsp::signal_format& format, double sample_rate, double symbol_rate,
+                   double frequency, double rolloff, bool remove_impulses,
+                   const std::string& length_tag, const std::vector<gr_complex>& frame,
+                   int antennas, int streams) {
     dsp::radio_settings settings;
     settings.format = {format.points, format.kind, rolloff, dsp::is_complex<Out>};
     settings.sample_rate = sample_rate;
@@ -200,6 +230,10 @@ auto make_receiver(const dsp::signal_format& format, double sample_rate, double 
     settings.frequency = frequency;
     settings.remove_impulses = remove_impulses;
     settings.frame = frame;
+    // The ports are made of these two before the kernel can check them.
+    settings.antennas =
+        dsp::check_range("antennas", antennas, 1, dsp::receiver_kernel<In>::max_antennas);
+    settings.streams = dsp::check_range("streams", streams, 1, 2);
     return gnuradio::make_block_sptr<auto_receiver_impl<In, Out>>(settings, length_tag);
 }
 
@@ -208,17 +242,22 @@ auto make_receiver(const dsp::signal_format& format, double sample_rate, double 
 template <class In, class Out>
 auto auto_receiver<In, Out>::make(const std::vector<gr_complex>& constellation, double sample_rate,
                                   double symbol_rate, double frequency, double rolloff,
-                                  bool remove_impulses, const std::string& length_tag, const std::vector<gr_complex>& frame) -> sptr {
-    return make_receiver<In, Out>(
-        {constellation}, sample_rate, symbol_rate, frequency, rolloff, remove_impulses, length_tag, frame);
+                                  bool remove_impulses, const std::string& length_tag,
+                                  const std::vector<gr_complex>& frame, int antennas, int streams)
+    -> sptr {
+    return make_receiver<In, Out>({constellation}, sample_rate, symbol_rate, frequency, rolloff,
+                                  remove_impulses, length_tag, frame, antennas, streams);
 }
 
 template <class In, class Out>
 auto auto_receiver<In, Out>::make(const std::string& modulation, double sample_rate,
                                   double symbol_rate, double frequency, double rolloff,
-                                  bool remove_impulses, const std::string& length_tag, const std::vector<gr_complex>& frame) -> sptr {
-    return make_receiver<In, Out>(
-        dsp::format_named(modulation), sample_rate, symbol_rate, frequency, rolloff, remove_impulses, length_tag, frame);
+                                  bool remove_impulses, const std::string& length_tag,
+                                  const std::vector<gr_complex>& frame, int antennas, int streams)
+    -> sptr {
+    return make_receiver<In, Out>(dsp::format_named(modulation), sample_rate, symbol_rate,
+                                  frequency, rolloff, remove_impulses, length_tag, frame, antennas,
+                                  streams);
 }
 
 std::vector<std::string> modulation_names() { return dsp::format_names(); }

@@ -14,11 +14,11 @@ public:
     radio_channel_impl(const radio_link& link, const std::string& length_tag)
         : block("radio_channel_cc", io_signature::make(1, 1, sizeof(gr_complex)),
                 io_signature::make(1, 1, sizeof(gr_complex))),
-          resampling_block(link.symbol_rate / link.sample_rate, length_tag), d_kernel(link) {}
+          resampling_block(link.symbol_rate / link.sample_rate, 1, length_tag), d_kernel(link) {}
 
     std::vector<gr_complex> process(const gr_complex* symbols, std::size_t count) override {
         dsp::output_items made;
-        take(symbols, count, {}, made);
+        take({symbols}, count, {}, made);
         return std::move(made.values);
     }
 
@@ -45,14 +45,14 @@ private:
     /// Setters get their turn between slices of this many symbols.
     static constexpr std::size_t slice = 256;
 
-    void take(const void* symbols, std::size_t count, const std::vector<std::size_t>& marks,
-              dsp::output_items& out) override {
+    void take(const gr_vector_const_void_star& symbols, std::size_t count,
+              const std::vector<std::size_t>& marks, dsp::output_items& out) override {
         const dsp::flush_denormals flush;
         for (const std::size_t mark : marks) {
             d_kernel->mark(mark);
         }
         for (std::size_t done = 0; done < count; done += slice) {
-            d_kernel->process(static_cast<const gr_complex*>(symbols) + done,
+            d_kernel->process(static_cast<const gr_complex*>(symbols[0]) + done,
                               std::min(slice, count - done), out);
         }
     }

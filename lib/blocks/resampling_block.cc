@@ -6,8 +6,9 @@
 
 namespace gr::correntropy {
 
-resampling_block::resampling_block(double sps, const std::string& length_tag)
-    : d_sps(sps), d_length_key(length_tag.empty() ? pmt::PMT_NIL : pmt::intern(length_tag)) {
+resampling_block::resampling_block(double sps, int streams, const std::string& length_tag)
+    : d_sps(sps), d_streams(streams),
+      d_length_key(length_tag.empty() ? pmt::PMT_NIL : pmt::intern(length_tag)) {
     // The rate stays 1, since a small one would have the scheduler size the input's buffer by it.
     set_tag_propagation_policy(TPP_DONT);
     message_port_register_out(packets_port());
@@ -26,29 +27,35 @@ std::int64_t resampling_block::sendable() const {
 }
 
 void resampling_block::forecast(int /*room*/, gr_vector_int& needed) {
-    needed[0] = sendable() > 0 || input_ends_after(*this, 0) ? 0 : 1;
+    std::fill(needed.begin(), needed.end(), sendable() > 0 || input_ends_after(*this, 0) ? 0 : 1);
 }
 
 int resampling_block::general_work(int room, gr_vector_int& available,
                                    gr_vector_const_void_star& inputs,
                                    gr_vector_void_star& outputs) {
-    const bool last = input_ends_after(*this, available[0]);
+    const int readable = *std::min_element(available.begin(), available.end());
+    const bool last = input_ends_after(*this, readable);
     const std::int64_t size = input_signature()->sizeof_stream_item(0);
-    if (!std::exchange(d_made.wants_bits, outputs.size() > bits_port)) {
+    if (!std::exchange(d_made.wants_bits, int(outputs.size()) > 2 * d_streams)) {
         // The port may have been connected while items were waiting.
         d_made.bits.assign(d_made.wants_bits ? d_made.values.size() * bits_per_item() : 0, 0);
+        d_made.catch_up_second();
     }
     std::int64_t taken = 0;
     int written = send(room, outputs);
-    while (written == 0 && taken < available[0]) {
+    while (written == 0 && taken < readable) {
         const std::uint64_t offset = nitems_read(0) + taken;
         if (!d_begun || (d_in_packets && d_packet_left == 0)) {
             begin_packet(offset);
         }
         const std::int64_t count =
-            std::min({available[0] - taken, d_in_packets ? d_packet_left : INT64_MAX,
+            std::min({readable - taken, d_in_packets ? d_packet_left : INT64_MAX,
                       std::int64_t(longest_read * d_sps) + 1});
-        read(static_cast<const std::byte*>(inputs[0]) + taken * size, count, offset);
+        gr_vector_const_void_star rows = inputs;
+        for (const void*& row : rows) {
+            row = static_cast<const std::byte*>(row) + taken * size;
+        }
+        read(rows, count, offset);
         taken += count;
         if (d_in_packets && (d_packet_left -= count) == 0) {
             end_packet();
@@ -72,7 +79,8 @@ void resampling_block::begin_packet(std::uint64_t offset) {
     d_begun = true;
 }
 
-void resampling_block::read(const void* samples, std::int64_t count, std::uint64_t offset) {
+void resampling_block::read(const gr_vector_const_void_star& samples, std::int64_t count,
+                            std::uint64_t offset) {
     if (d_marks_lost.exchange(false)) {
         d_marked.clear();
     }
@@ -128,25 +136,33 @@ void resampling_block::place_tags() {
     }
 }
 
+/// Writes one stream, whose symbols go to `port`.
+void resampling_block::write(const dsp::output_items& made, std::size_t port, int count,
+                             gr_vector_void_star& outputs) const {
+    const gr_complex* const symbols = made.values.data() + d_sent;
+    if (is_complex()) {
+        std::copy_n(symbols, count, static_cast<gr_complex*>(outputs[port]));
+    } else {
+        std::transform(symbols, symbols + count, static_cast<float*>(outputs[port]),
+                       dsp::as_sample<float>);
+    }
+    if ((port += d_streams) < outputs.size()) {
+        std::copy_n(made.reliability.data() + d_sent, count, static_cast<float*>(outputs[port]));
+    }
+    if ((port += d_streams) < outputs.size()) {
+        std::copy_n(made.bits.data() + d_sent * bits_per_item(), count * bits_per_item(),
+                    static_cast<float*>(outputs[port]));
+    }
+}
+
 int resampling_block::send(int room, gr_vector_void_star& outputs) {
     const auto count = int(std::min<std::int64_t>(sendable(), room));
     if (count == 0) {
         return 0;
     }
-    const gr_complex* const symbols = d_made.values.data() + d_sent;
-    const bool is_complex = output_signature()->sizeof_stream_item(0) != sizeof(float);
-    if (!is_complex) {
-        std::transform(symbols, symbols + count, static_cast<float*>(outputs[0]),
-                       dsp::as_sample<float>);
-    } else {
-        std::copy_n(symbols, count, static_cast<gr_complex*>(outputs[0]));
-    }
-    if (outputs.size() > 1) {
-        std::copy_n(d_made.reliability.data() + d_sent, count, static_cast<float*>(outputs[1]));
-    }
-    if (outputs.size() > bits_port) {
-        std::copy_n(d_made.bits.data() + d_sent * bits_per_item(), count * bits_per_item(),
-                    static_cast<float*>(outputs[bits_port]));
+    write(d_made, 0, count, outputs);
+    for (const dsp::output_items& other : d_made.second) {
+        write(other, 1, count, outputs);
     }
     for (; !d_tags.empty() && d_tags.begin()->first < d_sent + count;
          d_tags.erase(d_tags.begin())) {
@@ -158,7 +174,7 @@ int resampling_block::send(int room, gr_vector_void_star& outputs) {
     }
     for (; !d_packets.empty() && d_packets.front().place < d_sent + count; d_packets.pop_front()) {
         d_packets.front().place += std::int64_t(nitems_written(0)) - d_sent;
-        message_port_pub(packets_port(), as_pdu(d_packets.front(), is_complex));
+        message_port_pub(packets_port(), as_pdu(d_packets.front(), is_complex()));
     }
     d_sent += count;
     if (sendable() == 0) {

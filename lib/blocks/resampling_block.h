@@ -27,13 +27,15 @@ public:
                      gr_vector_void_star& outputs) final;
 
 protected:
-    /// `sps` inputs give about one output. An empty `length_tag` turns packets off.
-    resampling_block(double sps, const std::string& length_tag);
+    /// `sps` inputs give about one output. An empty `length_tag` turns packets off. The ports are
+    /// each stream's symbols, then their reliability, then their bits. Tags are read from the first
+    /// input.
+    resampling_block(double sps, int streams, const std::string& length_tag);
 
     /// Appends the outputs that these samples complete, with a `mark` event, sooner or later, for
     /// each of the indices `marks`.
-    virtual void take(const void* samples, std::size_t count, const std::vector<std::size_t>& marks,
-                      dsp::output_items& out) = 0;
+    virtual void take(const gr_vector_const_void_star& samples, std::size_t count,
+                      const std::vector<std::size_t>& marks, dsp::output_items& out) = 0;
     /// Ends the stream, and appends the rest.
     virtual void drain(dsp::output_items& out) = 0;
     double sps() const { return d_sps; }
@@ -42,19 +44,22 @@ protected:
 
 private:
     static constexpr double longest_read = 1 << 15; // in outputs
-    static constexpr unsigned bits_port = 2;
 
     std::int64_t bits_per_item() const {
-        return output_signature()->sizeof_stream_item(bits_port) / int(sizeof(float));
+        return output_signature()->sizeof_stream_item(2 * d_streams) / int(sizeof(float));
     }
+    bool is_complex() const { return output_signature()->sizeof_stream_item(0) != sizeof(float); }
     std::int64_t sendable() const;
-    void read(const void* samples, std::int64_t count, std::uint64_t offset);
+    void read(const gr_vector_const_void_star& samples, std::int64_t count, std::uint64_t offset);
     void begin_packet(std::uint64_t offset);
     void end_packet();
     void place_tags();
+    void write(const dsp::output_items& made, std::size_t port, int count,
+               gr_vector_void_star& outputs) const;
     int send(int room, gr_vector_void_star& outputs);
 
     double d_sps;
+    int d_streams;
     pmt::pmt_t d_length_key;
     const pmt::pmt_t d_lock_key = pmt::intern("locked");
     bool d_begun = false;

@@ -17,11 +17,16 @@ inline std::int64_t length_in(const pmt::pmt_t& value) {
     return pmt::is_integer(value) ? std::max<std::int64_t>(pmt::to_long(value), 0) : 0;
 }
 
-/// Whether exactly `items` are left of all that the block's first input will ever give.
+/// Whether exactly `items` are left of all that one of the block's inputs will ever give.
 inline bool input_ends_after(const block& reader, std::int64_t items) {
-    const buffer_reader_sptr input = reader.detail()->input(0);
-    const thread::scoped_lock hold(*input->mutex());
-    return input->done() && input->items_available() == items;
+    for (int port = 0; port < reader.detail()->ninputs(); ++port) {
+        const buffer_reader_sptr input = reader.detail()->input(port);
+        const thread::scoped_lock hold(*input->mutex());
+        if (input->done() && input->items_available() == items) {
+            return true;
+        }
+    }
+    return false;
 }
 
 } // namespace gr::correntropy

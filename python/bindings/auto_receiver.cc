@@ -18,37 +18,65 @@ Args:
     frequency: The carrier, to within half the symbol rate.
     rolloff: Of the root-raised-cosine pulse. MSK and GMSK have their own pulse.
     frame: A frame's symbols, with NaN for each unknown one. See make_frame().
+    antennas: Inputs, up to 8, on one sample clock and oscillator.
+    streams: 1, or 2 for two polarisations.
     remove_impulses: If false, nothing is blanked or rebuilt.
     length_tag: The key of a tagged stream's packet lengths; "" for none.
 )";
 
 template <class Block>
 typename Block::sptr make_receiver(py::handle constellation, py::handle sample_rate,
-                                   py::handle symbol_rate, py::handle frequency, py::handle rolloff, py::handle frame,
+                                   py::handle symbol_rate, py::handle frequency, py::handle rolloff,
+                                   py::handle frame, py::handle antennas, py::handle streams,
                                    py::handle remove_impulses, py::handle length_tag) {
     const auto make = [&](const auto& modulation) {
         return Block::make(modulation, number("sample_rate", sample_rate),
                            number("symbol_rate", symbol_rate), number("frequency", frequency),
                            number("rolloff", rolloff), flag("remove_impulses", remove_impulses),
-                           text("length_tag", length_tag), sample_vector<gr_complex>("frame", frame));
+                           text("length_tag", length_tag),
+                           sample_vector<gr_complex>("frame", frame), integer("antennas", antennas),
+                           integer("streams", streams));
     };
     return py::isinstance<py::str>(constellation) ? make(constellation.cast<std::string>())
                                                   : make(labelled_points_of(constellation));
+}
+
+/// Samples by [antenna, sample] as one row after another.
+py::object by_antenna(py::handle x, int antennas) {
+    const py::array given = py::array::ensure(x);
+    if (!given || antennas == 1) {
+        return py::reinterpret_borrow<py::object>(x);
+    }
+    if (given.ndim() != 2 || given.shape(0) != antennas) {
+        throw py::value_error("x must be [antenna, sample] with " + std::to_string(antennas) +
+                              " rows, got the shape " + std::string(py::str(given.attr("shape"))));
+    }
+    return given.attr("ravel")();
 }
 
 /// The symbols alone, or a tuple that starts with them.
 template <class Outputs, class Extras>
 py::object results(Outputs made, bool with_reliability, Extras wanted, int bits_per_symbol) {
     py::list all;
-    all.append(adopted(std::move(made.symbols)));
+    const auto add = [&](auto column, int width) {
+        py::object items = adopted(std::move(made.*column));
+        items = width > 0 ? items.attr("reshape")(-1, width) : items;
+        for (Outputs& other : made.second) {
+            const py::object more =
+                adopted(std::move(other.*column)).attr("reshape")(items.attr("shape"));
+            items = py::module_::import("numpy").attr("stack")(py::make_tuple(items, more));
+        }
+        all.append(items);
+    };
+    add(&Outputs::symbols, 0);
     if (with_reliability) {
-        all.append(adopted(std::move(made.reliability)));
+        add(&Outputs::reliability, 0);
     }
     if (wanted.bits) {
-        all.append(adopted(std::move(made.bits)).attr("reshape")(-1, bits_per_symbol));
+        add(&Outputs::bits, bits_per_symbol);
     }
     if (wanted.unequalized) {
-        all.append(adopted(std::move(made.unequalized)));
+        add(&Outputs::unequalized, 0);
     }
     return all.size() > 1 ? py::object(py::tuple(all)) : py::object(all[0]);
 }
@@ -59,14 +87,18 @@ void bind_receiver(py::module_& module, const char* name) {
     py::class_<Block, block, basic_block, std::shared_ptr<Block>>(module, name, receiver_doc)
         .def(py::init(&make_receiver<Block>), py::arg("constellation"), py::arg("sample_rate"),
              py::arg("symbol_rate"), py::arg("frequency") = 0, py::arg("rolloff") = 0.35,
-             py::arg("frame") = py::tuple(), py::kw_only(), py::arg("remove_impulses") = true, py::arg("length_tag") = "packet_len")
+             py::arg("frame") = py::tuple(), py::arg("antennas") = 1, py::arg("streams") = 1,
+             py::kw_only(), py::arg("remove_impulses") = true, py::arg("length_tag") = "packet_len")
         .def(
             "process",
             [](Block& block, py::handle x, bool reliability, bool bits, bool unequalized) {
-                const array<In> input = samples<In>("x", x);
+                const int antennas = unlocked([&] { return block.antennas(); });
+                const array<In> input = samples<In>("x", by_antenna(x, antennas));
                 const typename Block::extras wanted{bits, unequalized};
                 return results(
-                    unlocked([&] { return block.process(input.data(), input.size(), wanted); }),
+                    unlocked([&] {
+                        return block.process(input.data(), input.size() / antennas, wanted);
+                    }),
                     reliability, wanted, unlocked([&] { return block.bits_per_symbol(); }));
             },
             py::arg("x"), py::kw_only(), py::arg("reliability") = false, py::arg("bits") = false,
@@ -74,7 +106,8 @@ void bind_receiver(py::module_& module, const char* name) {
             "Receives an array without a flowgraph, keeping state between calls. Returns the "
             "symbols that are ready, or a tuple of them and what is asked for, in this order. "
             "The soft bits are [symbol, bit], and unequalized is the matched filter's output at "
-            "each symbol's instant.")
+            "each symbol's instant. With several antennas x is [antenna, sample], and with two "
+            "streams each output gains a first axis.")
         .def(
             "flush",
             [](Block& block, bool reliability, bool bits, bool unequalized) {
@@ -120,6 +153,11 @@ void bind_receiver(py::module_& module, const char* name) {
              "The modulation error ratio in dB, with impulses left out.")
         .def("snr", &Block::snr, without_gil(),
              "The Es/N0 in dB that gives that MER on this channel.")
+        .def("antennas", &Block::antennas, without_gil(), "How many inputs it has.")
+        .def("input_snrs", &Block::input_snrs, without_gil(),
+             "Each input's own Es/N0 in dB, with a jammer counted as noise.")
+        .def("input_shares", &Block::input_shares, without_gil(),
+             "Each input's share of the sum of those.")
         .def("carrier_frequency", &Block::carrier_frequency, without_gil(),
              "Where the carrier is, in the unit of the rates.")
         .def("clock_error", &Block::clock_error, without_gil(),

@@ -80,7 +80,7 @@ TEST_CASE("the receiver gives the symbols of a raw capture") {
     on_every_target([&] {
         receiver_kernel<cfloat> kernel({format_named("16qam"), 9.1, 1});
         output_items made;
-        kernel.process(air.samples.data(), air.samples.size(), made);
+        kernel.process({air.samples.data()}, air.samples.size(), made);
         kernel.flush(made);
         REQUIRE(made.values.size() == air.sent.size());
         const cfloat turn =

@@ -20,6 +20,7 @@ namespace gr::correntropy {
 /// soft bits: log P(1) / P(0), the most significant first. A `locked` tag marks each change of
 /// lock. All calls are safe from any thread. The `cmd` port takes a dict with any of `frequency`,
 /// `remove_impulses`, `reset` and `status_interval`, and the `status` port publishes the readings.
+/// With two streams, each of the three outputs is a pair of ports.
 /// Each frame has a `frame` tag, and leaves as a PDU on the `packets` port.
 template <class In, class Out>
 class CORRENTROPY_API auto_receiver : virtual public block {
@@ -39,6 +40,8 @@ public:
         std::vector<float> bits;
         /// The matched filter's output at each symbol's instant, on the input's scale.
         std::vector<Out> unequalized;
+        /// With two streams, this holds the second's.
+        std::vector<outputs> second = {};
     };
 
     /// \param constellation The points, in the order of their labels; the output is on their scale.
@@ -47,17 +50,20 @@ public:
     /// \param remove_impulses If false, nothing is blanked or rebuilt.
     /// \param length_tag The key of a tagged stream's packet lengths; empty for none.
     /// \param frame A frame's symbols, with NaN for each unknown one; empty for none.
+    /// \param antennas Inputs, up to 8, on one sample clock and oscillator.
+    /// \param streams 1, or 2 for two polarisations.
     static sptr make(const std::vector<gr_complex>& constellation, double sample_rate,
                      double symbol_rate, double frequency = 0, double rolloff = 0.35,
                      bool remove_impulses = true, const std::string& length_tag = "packet_len",
- const std::vector<gr_complex>& frame = {});
+                     const std::vector<gr_complex>& frame = {}, int antennas = 1, int streams = 1);
     /// The same for one of modulation_names().
     static sptr make(const std::string& modulation, double sample_rate, double symbol_rate,
                      double frequency = 0, double rolloff = 0.35, bool remove_impulses = true,
                      const std::string& length_tag = "packet_len",
- const std::vector<gr_complex>& frame = {});
+                     const std::vector<gr_complex>& frame = {}, int antennas = 1, int streams = 1);
 
-    /// Runs without a flowgraph, and returns the symbols that are ready.
+    /// Runs without a flowgraph, and returns the symbols that are ready. `x` holds `count` samples
+    /// of each antenna in turn.
     virtual outputs process(const In* x, std::size_t count, extras wanted = {}) = 0;
     /// Ends the stream, and returns the rest.
     virtual outputs flush(extras wanted = {}) = 0;
@@ -81,6 +87,7 @@ public:
     virtual int longest_latency() const = 0;
 
     virtual int bits_per_symbol() const = 0;
+    virtual int antennas() const = 0;
 
     /// The likely reason why there has been no lock; empty once there has been one.
     virtual std::string diagnosis() const = 0;
@@ -100,6 +107,9 @@ public:
     virtual double mer() const = 0;
     /// The Es/N0 in dB that gives that MER on this channel.
     virtual double snr() const = 0;
+    /// Each input's own Es/N0 in dB, with a jammer counted as noise, and its share of their sum.
+    virtual std::vector<double> input_snrs() const = 0;
+    virtual std::vector<double> input_shares() const = 0;
     /// Where the carrier is, in the unit of the rates.
     virtual double carrier_frequency() const = 0;
     /// The true symbol rate over the nominal one, less 1.

@@ -24,8 +24,22 @@ struct output_items {
     std::vector<float> reliability = {};
     std::vector<float> bits = {}; // as many for each value
     std::vector<cfloat> unequalized = {};
-    std::vector<event> events = {}; // each kind in order
+    std::vector<event> events = {};   // each kind in order
     std::vector<packet> packets = {}; // one for each `frame` event
+    /// With two streams this holds the second's, item for item. The events are for both.
+    std::vector<output_items> second = {};
+
+    /// Gives the second stream outputs that say nothing, where it has had none.
+    void catch_up_second() {
+        for (output_items& other : second) {
+            other.wants_bits = wants_bits;
+            other.wants_unequalized = wants_unequalized;
+            other.values.resize(values.size());
+            other.reliability.resize(reliability.size());
+            other.bits.resize(bits.size());
+            other.unequalized.resize(unequalized.size());
+        }
+    }
 
     void reserve(std::size_t items) {
         values.reserve(items);
@@ -48,6 +62,7 @@ struct output_items {
         unequalized.clear();
         events.clear();
         packets.clear();
+        catch_up_second();
     }
 };
 

@@ -54,7 +54,7 @@ found_frame followed_stretch(const path_follower& follower, symbol_range range, 
     made.snr = follower.snr();
     const float scale = sign * follower.set().symbols.scale;
     // A symbol is as reliable as its variance is near that which the mean level would give.
-    const float usual = 4 * link.noise / (follower.samples().oversampling() * link.power());
+    const float usual = 4 * follower.usual_variance();
     for (symbol_index k = range.first; k < range.end; ++k) {
         const belief& symbol = follower.beliefs()[k];
         const bool seen = symbol.value_variance > 0;

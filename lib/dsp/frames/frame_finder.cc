@@ -27,10 +27,10 @@ void blend(std::optional<double>& mean, double value, double symbols) {
 
 } // namespace
 
-frame_finder::frame_finder(const baseband& input, const blind_stream& blind,
+frame_finder::frame_finder(const beam_list& beams, const blind_stream& blind,
                            const frame_layout& layout, const signal_format& format, bool clocked,
                            int patience)
-    : d_blind(blind), d_layout(layout), d_patience(patience), d_samples(input, format, clocked),
+    : d_blind(blind), d_layout(layout), d_patience(patience), d_samples(beams, format, clocked),
       d_fitter(d_samples, layout, format, patience), d_spotter(blind, layout, format, patience) {}
 
 double frame_finder::spotter_time() const {

@@ -11,12 +11,15 @@ namespace gr::correntropy::dsp {
 class frame_finder {
 public:
     /// `clocked` is as for link_samples, and `patience` as for the two finders.
-    frame_finder(const baseband& input, const blind_stream& blind, const frame_layout& layout,
+    frame_finder(const beam_list& beams, const blind_stream& blind, const frame_layout& layout,
                  const signal_format& format, bool clocked, int patience);
 
     /// Does the next piece of work. False if there is none until more samples or outputs come.
     /// `ended` is for the samples, and `blind_ended` for the engine's outputs.
     bool step(bool ended, bool blind_ended);
+    /// Whether it has frames in hand. If not, it can look again at samples that have changed.
+    bool busy() const { return d_fitter.chained() || !d_fitted.empty() || !d_spotted.empty(); }
+    void look_again(double time) { d_fitter.look_again(time); }
     void set_centre(double centre) { d_fitter.set_centre(centre); }
 
     /// A fitted frame that should not wait for an engine that is not following.

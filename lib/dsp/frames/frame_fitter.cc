@@ -66,7 +66,7 @@ bool frame_fitter::search(bool ended, std::deque<found_frame>& found) {
         d_emitted = 0;
         d_confirmed = d_judged = 1;
         d_credit = 0;
-        d_trusted = d_follower.link();
+        d_trusted = d_follower.links();
         d_fading = d_follower.fading();
         emit(ended ? d_follower.stream_end() + symbol_index(overlap) : d_layout.size(), found);
     }
@@ -133,7 +133,7 @@ bool frame_fitter::follow(bool ended, std::deque<found_frame>& found) {
         return true;
     }
     if (reach <= confirmed_end) {
-        d_trusted = d_follower.link();
+        d_trusted = d_follower.links();
     }
     d_follower.advance();
     if (!judge()) {
@@ -157,7 +157,7 @@ bool frame_fitter::judge() {
         if (d_credit >= d_layout.needed_when_due()) {
             d_confirmed = d_judged;
             d_credit = 0;
-            d_trusted = d_follower.link();
+            d_trusted = d_follower.links();
             d_fading = d_follower.fading();
         } else if (d_credit < (d_fading ? worst_credit : 0) ||
                    (d_judged - d_confirmed) * d_layout.size() > d_patience) {

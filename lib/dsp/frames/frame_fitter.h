@@ -14,16 +14,21 @@ public:
     frame_fitter(link_samples& samples, const frame_layout& layout, const signal_format& format,
                  int patience);
 
-    /// Does the next piece of work, and appends the frames that it completes. False if there is none
-    /// until more samples come.
+    /// Does the next piece of work, and appends the frames that it completes. False if there is
+    /// none until more samples come.
     bool step(bool ended, std::deque<found_frame>& found);
     /// Drops the work in hand, and looks for frames from `time` on.
     void skip_to(double time);
+    /// Looks again from `time`, or from the last frame, if that is later.
+    void look_again(double time) { skip_to(std::max(time, d_last_end)); }
     void set_centre(double centre) { d_search.set_centre(centre); }
 
     /// No frame will be found that starts before this.
-    double position() const { return 
-chained() ? d_last_end : std::max(d_search.position() - (d_was_chain ? path::longest_delay : 0), d_resumed); }
+    double position() const {
+        return chained() ? d_last_end
+                         : std::max(d_search.position() - (d_was_chain ? path::longest_delay : 0),
+                                    d_resumed);
+    }
     bool chained() const { return d_confirmed > 0; }
 
 private:
@@ -48,9 +53,9 @@ private:
     std::int64_t d_emitted = 0;
     std::int64_t d_confirmed = 0;
     std::int64_t d_judged = 0;
-    float d_credit = 0;     // the evidence of those that are judged and not confirmed
-    path_profile d_trusted; // before anything that may lie beyond the chain's end
-    bool d_fading = false;  // at that time
+    float d_credit = 0;                  // the evidence of those that are judged and not confirmed
+    std::vector<path_profile> d_trusted; // before anything that may lie beyond the chain's end
+    bool d_fading = false;               // at that time
 
     // The last frame that was found
     double d_last_end = -HUGE_VAL;

@@ -19,7 +19,8 @@ class framed_kernel<T>::stream final : public blind_stream {
 public:
     explicit stream(framed_kernel& owner)
         : input(owner.d_sps, false),
-          finder(input, *this, *owner.d_layout, owner.d_format, true, patience), d_owner(owner) {}
+          finder({&input}, *this, *owner.d_layout, owner.d_format, true, patience), d_owner(owner) {
+    }
 
     const symbol_queue& outputs() const override { return blind; }
     std::int64_t settled() const override { return blind.end(); }

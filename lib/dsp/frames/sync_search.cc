@@ -94,7 +94,10 @@ bool sync_search::scan(bool ended) {
     std::fill(d_best.begin(), d_best.end(), match{});
     const double spacing = 2 * d_samples.widest_offset() / d_carriers;
     for (int carrier = 0; carrier < d_carriers; ++carrier) {
-        scan_carrier(d_centre + (carrier - (d_carriers - 1) / 2.0) * spacing);
+        for (int beam = 0; beam < std::min<int>(d_samples.beams(), beamformer::searched_beams);
+             ++beam) {
+            scan_carrier(d_centre + (carrier - (d_carriers - 1) / 2.0) * spacing, beam);
+        }
     }
     for (const match& found : d_best) {
         if (found.score > 0) {
@@ -106,30 +109,28 @@ bool sync_search::scan(bool ended) {
 }
 
 void sync_search::learn_dc() {
-    const baseband& input = d_samples.input();
-    const interval held = input.held();
-    const double start = std::max(d_time + double(d_layout.anchor().first) * period(), held.start);
-    signal raw(std::size_t(std::clamp(held.end - start, 0.0, block * period()) * input.sps()));
-    if (!raw.empty()) {
-        input.read(std::llround(start * input.sps()), int(raw.size()), {}, raw.data());
+    // Several beams have none.
+    if (d_samples.beams() == 1) {
+        const double start = d_time + double(d_layout.anchor().first) * period();
         d_dc_blocks = std::min(d_dc_blocks + 1, dc_memory);
-        d_dc += (cfloat(sum_of(raw) / double(raw.size())) - d_dc) / float(d_dc_blocks);
+        d_dc +=
+            (d_samples.input().mean({start, start + block * period()}) - d_dc) / float(d_dc_blocks);
     }
 }
 
-void sync_search::scan_carrier(double frequency) {
+void sync_search::scan_carrier(double frequency, int beam) {
     const int rows = d_samples.rows();
-    const signal y = d_samples.read({0, d_time, period(), frequency, d_dc}, d_layout.anchor().first,
-                                    d_phases.size());
+    const signal y = d_samples.read({0, d_time, period(), frequency, d_dc, beam},
+                                    d_layout.anchor().first, d_phases.size());
     for (int row = 0; row < rows; ++row) {
         for (int k = 0; k < d_phases.size(); ++k) {
             d_phases.set(k, phase_of(y[k * rows + row]));
         }
-        scan_row(row, frequency);
+        scan_row(row, frequency, beam);
     }
 }
 
-void sync_search::scan_row(int row, double frequency) {
+void sync_search::scan_row(int row, double frequency, int beam) {
     const int rows = d_samples.rows();
     for (int band = 0; band < d_bands; ++band) {
         d_ops.fill(0, d_partial.all(), d_partial.size());
@@ -149,7 +150,7 @@ void sync_search::scan_row(int row, double frequency) {
                 if (const float score = power(d_sum[k]);
                     score > std::max(best.score, d_threshold)) {
                     best = {d_time + period() * (k + double(row) / rows),
-                            frequency + offset / period(), score};
+                            frequency + offset / period(), score, beam};
                 }
             }
         }
@@ -217,11 +218,11 @@ double sync_search::surprise_at(const sampling& at, symbol_index first) {
 std::vector<sampling> sync_search::take_match() {
     const match found = d_matches.front();
     d_matches.pop_front();
-    sampling best{0, found.time, period(), found.frequency, d_dc};
+    sampling best{0, found.time, period(), found.frequency, d_dc, found.beam};
     double top = 0;
     const double step = d_samples.resampled() ? 1.0 / 6 : 0;
     for (const double late : {0.0, -step, step}) {
-        const sampling at{0, found.time + late, period(), found.frequency, d_dc};
+        const sampling at{0, found.time + late, period(), found.frequency, d_dc, found.beam};
         if (const double surprise = surprise_at(at, 0); surprise > top) {
             top = surprise;
             best = at;

@@ -38,12 +38,13 @@ private:
         double time; // of the frame's start
         double frequency;
         float score;
+        int beam;
     };
 
     double period() const { return d_samples.period(); }
     void learn_dc();
-    void scan_carrier(double frequency);
-    void scan_row(int row, double frequency);
+    void scan_carrier(double frequency, int beam);
+    void scan_row(int row, double frequency, int beam);
     void note(const match& found);
     std::vector<double> surprises(const sampling& at, symbol_index first);
     int frequency_reach(int bins) const;

@@ -5,6 +5,19 @@
 
 namespace gr::correntropy::dsp {
 
+cfloat baseband::mean(interval when) const {
+    const std::int64_t first = std::clamp(index_at(when.start), d_first, end());
+    signal raw(std::clamp(index_at(when.end), first, end()) - first);
+    read(first, int(raw.size()), {}, raw.data());
+    return cfloat(sum_of(raw) / std::max(double(raw.size()), 1.0));
+}
+
+void baseband::restart(const oscillator& mixer) {
+    d_first = index_at(mixer.epoch);
+    d_count = 0;
+    d_mixers = {mixer};
+}
+
 cfloat* baseband::extend(int count) {
     d_count += count;
     d_samples.resize(std::max(d_samples.size(), std::size_t(d_count)));

@@ -33,6 +33,11 @@ public:
     /// The input's DC, or its alias nearest to `frequency`. None if the tuner stops it there.
     std::optional<oscillator> dc_near(double frequency) const;
 
+    /// Of the input as it was before the tuner, over the part of `when` that is held.
+    cfloat mean(interval when) const;
+
+    /// Drops all samples. The next is at the epoch of `mixer`.
+    void restart(const oscillator& mixer);
     /// Room for the next samples.
     cfloat* extend(int count);
     /// Adds a sample that was taken at `sps`, and has been mixed down, as a decimator would have.

@@ -17,11 +17,16 @@ public:
     }
 
     /// `y` has two samples a symbol from symbol `first` on. The first `idle` hold no signal.
-    void apply(cfloat* y, std::int64_t first, int symbols, int idle = 0) {
+    /// The `others` are more beams, which are turned as `y` is.
+    void apply(cfloat* y, std::int64_t first, int symbols, int idle = 0,
+               std::vector<cfloat*> others = {}) {
         if (d_stagger) {
-            d_stagger->destagger(y, first, symbols, idle);
+            d_stagger->destagger(y, first, symbols, idle, others);
         } else if (d_turn != 0) {
-            stream_ops::mix(y, 2 * symbols, {-d_turn * double(first % 8), -d_turn / 2}, y);
+            others.push_back(y);
+            for (cfloat* const row : others) {
+                stream_ops::mix(row, 2 * symbols, {-d_turn * double(first % 8), -d_turn / 2}, row);
+            }
         }
     }
 

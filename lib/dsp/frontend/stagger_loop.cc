@@ -19,12 +19,16 @@ stagger_loop::stagger_loop(double rolloff, double line_snr)
     : d_least_slope(rolloff / 16),
       d_bandwidth(1 / std::clamp(wanted_line_snr / line_snr, shortest_average, longest_average)) {}
 
-void stagger_loop::destagger(cfloat* y, std::int64_t first, int symbols, int idle) {
+void stagger_loop::destagger(cfloat* y, std::int64_t first, int symbols, int idle,
+                             const std::vector<cfloat*>& others) {
     for (int k = 0; k < symbols; k += run) {
         const int count = 2 * std::min(run, symbols - k);
         const double half_turns = double((first + k) & 1) / 2;
-        stream_ops::mix(y + 2 * k, count, {-d_phase - half_turns, -0.25 - d_frequency / 2},
-                        y + 2 * k);
+        const stream_ops::chirp back{-d_phase - half_turns, -0.25 - d_frequency / 2};
+        stream_ops::mix(y + 2 * k, count, back, y + 2 * k);
+        for (cfloat* const other : others) {
+            stream_ops::mix(other + 2 * k, count, back, other + 2 * k);
+        }
         d_phase = wrapped(d_phase + d_frequency * run);
         if (k >= idle) {
             const double error = phase_error(y + 2 * k, count) / two_pi;

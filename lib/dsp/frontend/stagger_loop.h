@@ -22,8 +22,10 @@ public:
     /// The carrier's phase is right at the start. `line_snr` is its evidence in one symbol.
     stagger_loop(double rolloff, double line_snr);
 
-    /// `y` starts at symbol `first`. The loop holds still for the first `idle` symbols.
-    void destagger(cfloat* y, std::int64_t first, int symbols, int idle);
+    /// `y` starts at symbol `first`. The loop holds still for the first `idle` symbols. The
+    /// `others` are turned as `y` is.
+    void destagger(cfloat* y, std::int64_t first, int symbols, int idle,
+                   const std::vector<cfloat*>& others = {});
     /// In cycles a symbol.
     double frequency() const { return d_frequency; }
 

@@ -36,8 +36,8 @@ std::vector<float> pulse_behind(const resampler& filter, double rolloff, bool fi
 
 } // namespace
 
-link_samples::link_samples(const baseband& input, const signal_format& format, bool clocked)
-    : d_input(input), d_rows(format.staggered() || (clocked && input.sps() == 1) ? 1 : 2),
+link_samples::link_samples(const beam_list& beams, const signal_format& format, bool clocked)
+    : d_beams(beams), d_rows(format.staggered() || (clocked && beams[0]->sps() == 1) ? 1 : 2),
       d_period(format.staggered() ? 0.5 : 1), d_turn(format.staggered() ? 0.25 : format.turn()),
       d_widest_offset(!format.has_carrier ? 0
                       : clocked           ? clocked_offset
@@ -47,11 +47,14 @@ link_samples::link_samples(const baseband& input, const signal_format& format, b
     for (int lag = 0; lag < turn_cycle; ++lag) {
         d_turns[lag] = phasor(-d_turn * lag / d_rows);
     }
-    if (clocked && input.sps() == 1) {
+    if (clocked && beams[0]->sps() == 1) {
         return;
     }
-    d_filter = resampler::matched(input, clocked ? interpolating_rolloff : format.rolloff);
-    d_pulse = pulse_behind(*d_filter, format.rolloff, clocked);
+    for (const baseband* beam : beams) {
+        d_filters.push_back(
+            resampler::matched(*beam, clocked ? interpolating_rolloff : format.rolloff));
+    }
+    d_pulse = pulse_behind(d_filters[0], format.rolloff, clocked);
     float tail = 0;
     for (int step = int(d_pulse.size()) - 1; step >= 0; --step) {
         tail += 2 * power(d_pulse[step]) / pulse_steps;
@@ -63,10 +66,10 @@ signal link_samples::read(const sampling& at, symbol_index first, int symbols) {
     const double start = at.time_of(double(first));
     const tuning tuned{{start, 0, at.frequency}, at.dc, {}};
     signal y(std::size_t(symbols) * d_rows);
-    if (d_filter) {
-        d_filter->sample(tuned, start, at.period / d_rows, int(y.size()), y.data());
+    if (resampled()) {
+        d_filters[at.beam].sample(tuned, start, at.period / d_rows, int(y.size()), y.data());
     } else {
-        d_input.read(std::llround(start), symbols, tuned, y.data());
+        input().read(std::llround(start), symbols, tuned, y.data());
     }
     if (d_turn != 0) {
         stream_ops::mix(y.data(), int(y.size()), {0, -d_turn / d_rows}, y.data());
@@ -75,8 +78,10 @@ signal link_samples::read(const sampling& at, symbol_index first, int symbols) {
 }
 
 signal link_samples::dc_shape(const sampling& at, symbol_index first, int symbols) const {
-    const std::optional<oscillator> dc = d_input.dc_near(at.frequency);
-    const float gain = !dc ? 0 : d_filter ? d_filter->response(dc->frequency - at.frequency) : 1;
+    const std::optional<oscillator> dc = input().dc_near(at.frequency);
+    const float gain = !dc           ? 0
+                       : resampled() ? d_filters[0].response(dc->frequency - at.frequency)
+                                     : 1;
     if (!dc || gain < least_dc_gain) {
         return {};
     }

@@ -3,8 +3,8 @@
 // theirs.
 #pragma once
 
+#include "dsp/array/beamformer.h"
 #include "dsp/core/sample_store.h"
-#include "dsp/frontend/resampler.h"
 #include "dsp/frontend/signal_format.h"
 
 namespace gr::correntropy::dsp {
@@ -16,6 +16,7 @@ struct sampling {
     double period = 1;
     double frequency = 0;
     cfloat dc;
+    int beam = 0;
 
     double time_of(double symbol) const { return time + period * (symbol - epoch); }
     void move_epoch(double symbol) {
@@ -31,9 +32,11 @@ public:
     static constexpr int longest_pulse_reach = 12;
 
     /// `clocked` input is already filtered, and on the symbol clock.
-    link_samples(const baseband& input, const signal_format& format, bool clocked);
+    link_samples(const beam_list& beams, const signal_format& format, bool clocked);
 
-    const baseband& input() const { return d_input; }
+    int beams() const { return int(d_beams.size()); }
+    /// The first beam.
+    const baseband& input() const { return *d_beams.front(); }
     /// Samples a symbol.
     int rows() const { return d_rows; }
     /// The nominal time from one symbol to the next.
@@ -41,14 +44,14 @@ public:
     /// The cycles by which the keying turned each symbol from the last.
     double turn() const { return d_turn; }
     /// Whether the samples can be taken at any instants. If not, delays are whole symbols.
-    bool resampled() const { return d_filter.has_value(); }
+    bool resampled() const { return !d_filters.empty(); }
     /// The noise's density in the signal's band, over its power in a sample.
     float oversampling() const { return resampled() ? 2 : 1; }
     /// The furthest that a carrier is looked for, and the standard deviation of the clock's error.
     double widest_offset() const { return d_widest_offset; }
     double clock_doubt() const { return d_clock_doubt; }
     /// The time up to which samples can be read.
-    double head() const { return d_input.head() - (d_filter ? d_filter->reach() : 0); }
+    double head() const { return input().head() - (resampled() ? d_filters[0].reach() : 0); }
     /// Whether they reach as far as the symbol `end`, even if the clock is a little slower.
     bool arrived(const sampling& at, symbol_index end) const {
         constexpr double margin = 1 + 2 * signal_format::widest_clock_error;
@@ -65,8 +68,8 @@ public:
     int pulse_reach(float share) const;
 
 private:
-    const baseband& d_input;
-    std::optional<resampler> d_filter;
+    beam_list d_beams;
+    std::vector<resampler> d_filters;
     int d_rows;
     double d_period;
     double d_turn; // cycles a symbol

@@ -23,9 +23,8 @@ public:
         : d_set(set), d_samples(samples), d_points(set.symbols.points.points()),
           d_search(d_points, longest_row, beam_width), d_row(longest_row) {}
 
-    float detect(const path_window& window, const path_profile& link, symbol_range range,
-                 symbol_beliefs& beliefs) override {
-        factor(window, range, beliefs, false);
+    float detect(const path_array& fit, symbol_range range, symbol_beliefs& beliefs) override {
+        factor(fit, range, beliefs, false);
         for (int age = 0; age < d_band.length; ++age) {
             d_row.set(age, as_sample<T>(mean_before(beliefs, range.first, age + 1)));
         }
@@ -40,14 +39,14 @@ public:
         d_search.take(int(d_found.size()), d_found.data());
         for (int n = 0; n < int(d_found.size()); ++n) {
             adopt(d_found[n], range.first + n, beliefs);
-            note_input(window, link, range.first + n, beliefs[range.first + n]);
+            note_input(fit.lead(), fit.links().front(), range.first + n, beliefs[range.first + n]);
         }
         return float(evidence);
     }
 
-    float evidence_of_known(const path_window& window, symbol_range range,
+    float evidence_of_known(const path_array& fit, symbol_range range,
                             const symbol_beliefs& beliefs) override {
-        factor(window, range, beliefs, true);
+        factor(fit, range, beliefs, true);
         float evidence = 0;
         for (symbol_index k = range.first; k < std::min(range.end, d_newest + 1); ++k) {
             if (beliefs[k].from == belief::basis::known) {
@@ -60,20 +59,38 @@ public:
 
 private:
     /// Makes the rows for `range` and a little more. If `doubting`, its known symbols are not used.
-    void factor(const path_window& window, symbol_range range, const symbol_beliefs& beliefs,
+    void factor(const path_array& fit, symbol_range range, const symbol_beliefs& beliefs,
                 bool doubting) {
         const int rows = d_samples.rows();
         const auto symbol_of = [rows](int lag) { return int(std::floor(double(lag) / rows)); };
         int earliest = path_window::margin;
         int latest = -earliest;
-        for (const path_pulse& pulse : window.pulses()) {
-            earliest = std::min(earliest, symbol_of(pulse.first_lag));
-            latest = std::max(latest, symbol_of(pulse.end_lag() - 1));
+        for (const path_window& window : fit.windows()) {
+            for (const path_pulse& pulse : window.pulses()) {
+                earliest = std::min(earliest, symbol_of(pulse.first_lag));
+                latest = std::max(latest, symbol_of(pulse.end_lag() - 1));
+            }
         }
         const int length = latest - earliest + 1;
-        d_newest = std::min(window.range().end - 1 - earliest, range.end + 2 * length + run_out);
+        d_newest =
+            std::min(fit.lead().range().end - 1 - earliest, range.end + 2 * length + run_out);
         d_band.clear(length, int(std::max<symbol_index>(d_newest + 1 - range.first, 0)));
+        for (const path_window& window : fit.windows()) {
+            add(window, earliest);
+        }
+        d_known.resize(d_band.count);
+        for (int q = 0; q < d_band.count; ++q) {
+            const belief& symbol = beliefs[d_newest - q];
+            const bool used =
+                symbol.from == belief::basis::known && !(doubting && range.holds(d_newest - q));
+            d_known[q] = used ? symbol.mean - d_set.centre : erased_sample<cfloat>;
+        }
+        d_ops.eliminate(d_known.data(), d_band);
+    }
 
+    /// Adds a beam to the band, whose rows begin with the lag of `earliest` symbols.
+    void add(const path_window& window, int earliest) {
+        const int rows = d_samples.rows();
         const int paths = int(window.pulses().size());
         d_pulses.make_room(paths * d_band.stride);
         band_samples samples{0,  rows,           window.samples(), window.precisions(),
@@ -91,14 +108,6 @@ private:
             samples.newest = int(d_newest + earliest - window.range().first) * rows + row;
             d_ops.add(samples, d_band);
         }
-        d_known.resize(d_band.count);
-        for (int q = 0; q < d_band.count; ++q) {
-            const belief& symbol = beliefs[d_newest - q];
-            const bool used =
-                symbol.from == belief::basis::known && !(doubting && range.holds(d_newest - q));
-            d_known[q] = used ? symbol.mean - d_set.centre : erased_sample<cfloat>;
-        }
-        d_ops.eliminate(d_known.data(), d_band);
     }
 
     cfloat mean_before(const symbol_beliefs& beliefs, symbol_index k, int age) const {

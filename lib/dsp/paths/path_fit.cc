@@ -43,8 +43,8 @@ double turning_of(const path_window& window) {
     for (int segment = 0; segment < sums.segments; ++segment) {
         for (int p = 0; p < sums.paths; ++p) {
             for (int q = 0; q < sums.paths; ++q) {
-                advance += std::conj(window.gains().knots[p][segment]) * sums.gram_at(segment, p, q) *
-                           window.gains().knots[q][segment + 1];
+                advance += std::conj(window.gains().knots[p][segment]) *
+                           sums.gram_at(segment, p, q) * window.gains().knots[q][segment + 1];
             }
         }
     }
@@ -60,10 +60,12 @@ double correct_carrier(path_window& window, double share, path_profile& link) {
     return power(trust * turn.slope) * turn.precision / 2;
 }
 
-double correct_clock(path_window& window, double nominal, double news, path_profile& link) {
+double correct_clock(path_window& window, double nominal, double news, bool leads,
+                     path_profile& link) {
     std::vector<float> steps;
     const path_window::drift late = window.delay_drift(link, steps);
-    const double step = late.slope * late.precision / (late.precision + 1 / link.period_variance);
+    const double step =
+        int(leads) * late.slope * late.precision / (late.precision + 1 / link.period_variance);
     link.at.move_epoch(late.middle);
     const double limit = 2 * signal_format::widest_clock_error * nominal;
     link.at.period = std::clamp(link.at.period * (1 + step), nominal - limit, nominal + limit);
@@ -79,10 +81,11 @@ double correct_clock(path_window& window, double nominal, double news, path_prof
         centre += moved.delay * moved.power / link.power();
         change += 3 * power(steps[p]) * moved.power * information(window.sums(), int(p));
     }
-    const float shift = std::abs(centre) > off_centre ? centre : 0;
+    const float shift = leads && std::abs(centre) > off_centre ? centre : 0;
     link.at.time += shift * link.at.period;
     for (path& moved : link.paths) {
-        moved.delay = std::clamp<float>(moved.delay - shift, -path::longest_delay, path::longest_delay);
+        moved.delay =
+            std::clamp<float>(moved.delay - shift, -path::longest_delay, path::longest_delay);
     }
     return shift != 0 ? HUGE_VAL : change;
 }
@@ -151,8 +154,10 @@ bool correct_spread(const path_window& window, double news, path_profile& link) 
 
 } // namespace
 
-void fit_paths(path_window& window, const link_samples& samples, float news, double memory,
+void fit_paths(path_window& window, const link_samples& samples, fit_terms terms,
                path_profile& link) {
+    const float news = terms.news;
+    const double memory = terms.memory;
     const double size = window.range().size();
     const double fresh = size / (size + memory); // the window's share of all that is known
     const auto share = [&](double longest) {
@@ -164,18 +169,20 @@ void fit_paths(path_window& window, const link_samples& samples, float news, dou
         window.sum_up(link);
         window.solve(link);
         bool unsettled = window.weigh(link);
-        if ((first || memory == 0) && correct_spread(window, first ? news : 0, link)) {
+        if (terms.leads && (first || memory == 0) &&
+            correct_spread(window, first ? news : 0, link)) {
             window.solve(link);
         }
         const std::optional<path> found = window.new_path();
         const double weight = first || memory == 0 ? 1 : 0;
         double change = 0;
-        if (samples.widest_offset() > 0) {
+        if (terms.leads && samples.widest_offset() > 0) {
             change += correct_carrier(window, weight * share(2 * size), link);
         }
         link.at.dc += window.dc_error(link) * float(weight * share(power_memory));
         if (samples.resampled()) {
-            change += correct_clock(window, samples.period(), first && memory > 0 ? news : 0, link);
+            change += correct_clock(window, samples.period(), first && memory > 0 ? news : 0,
+                                    terms.leads, link);
         }
         correct_powers(window, float(weight * share(power_memory)), link);
         if (found && link.paths.size() < most_paths) {

@@ -5,12 +5,16 @@
 
 namespace gr::correntropy::dsp {
 
+struct fit_terms {
+    float news;    // the share of the window that the profile has not yet learned from
+    double memory; // the symbols that it has learned from before it; with none, the window alone
+                   // counts
+    bool leads;    // if not, the carrier, the clock and the spread stay as they are
+};
+
 /// Fits a window, and corrects the profile by what the fit leaves: carrier, clock, DC, the paths
 /// and their Doppler spread. It goes round until they have settled.
-///
-/// `news` is the share of the window that the profile has not yet learned from, and `memory` the
-/// symbols that it has learned from before the window. With none, the window alone counts.
-void fit_paths(path_window& window, const link_samples& samples, float news, double memory,
+void fit_paths(path_window& window, const link_samples& samples, fit_terms terms,
                path_profile& link);
 
 } // namespace gr::correntropy::dsp

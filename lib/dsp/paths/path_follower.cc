@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/paths/path_follower.h"
 
-#include "dsp/frontend/response.h"
-#include "dsp/paths/path_fit.h"
-
-#include <numeric>
-
 namespace gr::correntropy::dsp {
 namespace {
 
@@ -25,9 +20,8 @@ constexpr int finishing_fits = 2;
 constexpr float unmended = 0.02F;
 constexpr int most_rounds = 8;
 constexpr float least_efficiency = 0.2F;
-// The noise is that of about this many symbols, and no less than this share of the signal.
+// The noise is that of about this many symbols.
 constexpr double noise_memory = 512;
-constexpr float least_noise_share = 1e-5F;
 // A symbol's misfit counts up to this, so that errors and missed impulses do not set the noise.
 constexpr float worst_misfit = 8;
 // A link fades if this share of its response changes in a window, on average over so many symbols.
@@ -37,22 +31,17 @@ constexpr double flutter_memory = 8192;
 } // namespace
 
 path_follower::path_follower(link_samples& samples, const symbol_set& set, pattern known)
-    : d_samples(samples), d_set(set), d_known(std::move(known)), d_window(samples),
+    : d_samples(samples), d_set(set), d_known(std::move(known)), d_fit(samples),
       d_detector(path_detector::make(set, samples)) {}
 
 int path_follower::history() const {
     return int(
-        std::clamp<double>(history_cycles / d_link.spread, shortest_history, longest_history));
+        std::clamp<double>(history_cycles / link().spread, shortest_history, longest_history));
 }
 
 void path_follower::start(const sampling& at, double spread, symbol_range anchor,
                           symbol_range limits) {
-    d_link = {at};
-    d_link.spread = spread;
-    d_link.period_variance = power(d_samples.clock_doubt());
-    const excerpt y{d_samples.read(at, anchor.first, anchor.size())};
-    d_link.gain = float(1 / std::sqrt(y.mean_power() + 1e-60));
-    d_link.noise = d_samples.oversampling() / 4;
+    d_fit.start(at, spread, anchor);
     d_beliefs.restart(limits.first - path::longest_delay - path_window::margin);
     d_limits = limits;
     d_detected = anchor;
@@ -61,7 +50,7 @@ void path_follower::start(const sampling& at, double spread, symbol_range anchor
     d_caution = 1;
     extend(anchor.end);
     if (d_beliefs[anchor.first].from == belief::basis::unseen) {
-        guess(anchor, y);
+        guess(anchor);
     }
     for (int fit = 0; fit < anchor_fits; ++fit) {
         step(anchor, 0, 0, anchor.size());
@@ -76,7 +65,8 @@ void path_follower::extend(symbol_index end) {
 }
 
 /// Takes the samples for symbols, at the rotation that brings them nearest to the points.
-void path_follower::guess(symbol_range anchor, const excerpt& y) {
+void path_follower::guess(symbol_range anchor) {
+    const excerpt y{d_samples.read(link().at, anchor.first, anchor.size())};
     constexpr int trials = 16;
     excerpt values = d_samples.rows() == 2 ? y.every_other(0) : y;
     values.normalise();
@@ -122,7 +112,7 @@ void path_follower::reach_back() {
     if (d_detected.first == d_limits.first) {
         return;
     }
-    const path_profile at_end = d_link;
+    const std::vector<path_profile> at_end = links();
     const symbol_index end = d_detected.end;
     for (int finishing = 0; finishing < finishing_fits;) {
         const symbol_index first = d_detected.first;
@@ -131,7 +121,7 @@ void path_follower::reach_back() {
              int(std::min<symbol_index>(first - d_limits.first, history() / 3)), 0, -revised());
     }
     if (d_detected.size() > history()) {
-        d_link = at_end;
+        resume(at_end);
     }
 }
 
@@ -168,9 +158,7 @@ void path_follower::step(symbol_range around, int before, int after, int revise)
         symbol_range{around.first - before, around.end + after}.widened(path::longest_delay);
     extend(window.end + path_window::margin);
     d_memory = d_detected.size() - around.size();
-    d_window.load_symbols(window, d_beliefs);
-    fit_paths(d_window, d_samples, std::min(float(d_news) / float(around.size()), 1.0F), d_memory,
-              d_link);
+    d_fit.fit(window, d_beliefs, std::min(float(d_news) / float(around.size()), 1.0F), d_memory);
 
     const symbol_range seen = (revise < 0 ? symbol_range{around.first, around.first - revise}
                                           : symbol_range{around.end - revise, around.end})
@@ -182,27 +170,24 @@ void path_follower::step(symbol_range around, int before, int after, int revise)
     for (symbol_index k = far_end.first; k < far_end.end && d_news > 0; ++k) {
         guessed.push_back(d_beliefs[k].value);
     }
-    d_evidence = d_detector->detect(d_window, d_link, range, d_beliefs) - overfit(range);
+    d_evidence = d_detector->detect(d_fit, range, d_beliefs) - overfit(range);
     if (!guessed.empty()) {
         learn_caution(far_end, guessed);
     }
     calibrate(range, seen);
-    note_change(around);
+    const double weight = std::max(d_news / flutter_memory, double(d_news) / d_detected.size());
+    d_flutter += std::min(weight, 1.0) * (d_fit.change_across(around) - d_flutter);
     d_news = range.size() - seen.size();
     d_detected = {std::min(d_detected.first, range.first), std::max(d_detected.end, range.end)};
 }
 
 /// The symbols from `from`, going this `way`, for which the fit is good enough to detect with.
 int path_follower::trusted_reach(symbol_index from, int way, int most) const {
-    const path_window::drift turn = d_window.turn();
     int reach = std::min(shortest_step, most);
     for (; reach < most; reach += shortest_step) {
         const symbol_index k = from + symbol_index(way) * reach;
-        const int knot = d_window.knot_near(k);
-        const float level = d_window.level_at(knot);
-        const float doubt = d_window.gains().doubt[knot] +
-                            level * float(power(double(k) - turn.middle) / turn.precision);
-        if (d_caution * doubt / power(d_efficiency) > safe_share * boundary() * level) {
+        if (d_caution * d_fit.doubt_at(k) / power(d_efficiency) >
+            safe_share * boundary() * d_fit.level_at(k)) {
             break;
         }
     }
@@ -211,9 +196,7 @@ int path_follower::trusted_reach(symbol_index from, int way, int most) const {
 
 /// The numbers that were in effect fitted to `range`.
 float path_follower::overfit(symbol_range range) const {
-    const std::vector<float>& freedom = d_window.gains().freedom;
-    const float all = std::accumulate(freedom.begin(), freedom.end(), 0.0F);
-    return all * std::min(float(range.size()) / d_window.informed_symbols(), 1.0F);
+    return d_fit.freedom() * std::min(float(range.size()) / d_fit.lead().informed_symbols(), 1.0F);
 }
 
 /// Sets the noise so that the symbols' errors are as large as their variances say.
@@ -233,22 +216,9 @@ void path_follower::calibrate(symbol_range range, symbol_range seen) {
     if (count == 0) {
         return;
     }
-    const float ratio = (misfit + 2 * overfit(seen)) / float(count);
+    const float ratio = (misfit + 2 * overfit(seen) / float(links().size())) / float(count);
     const auto share = float(d_memory == 0 ? 1 : std::min(count / noise_memory, 0.5));
-    d_link.noise =
-        std::max(d_link.noise * (1 + share * (ratio - 1)), least_noise_share * d_link.power());
-}
-
-/// Of the response's shape and size across `range`, but not of its phase.
-void path_follower::note_change(symbol_range range) {
-    const int first = d_window.knot_near(range.first);
-    const int last = d_window.knot_near(range.end);
-    const float levels = d_window.level_at(first) + d_window.level_at(last);
-    const float doubts = d_window.gains().doubt[first] + d_window.gains().doubt[last];
-    const float change =
-        (levels - 2 * std::abs(d_window.likeness(first, last)) - doubts) / (levels + doubts);
-    const double weight = std::max(d_news / flutter_memory, double(d_news) / d_detected.size());
-    d_flutter += std::min(weight, 1.0) * (change - d_flutter);
+    d_fit.scale_noise(ratio, share);
 }
 
 /// Shortens the steps if the last one's far end, whose values were `guessed`, has now moved by more
@@ -267,35 +237,19 @@ void path_follower::learn_caution(symbol_range end, const signal& guessed) {
 bool path_follower::fading() const { return d_flutter > least_flutter; }
 
 float path_follower::evidence_of_known(symbol_range range) {
-    range = range.within(d_window.range().widened(-path::longest_delay));
+    range = range.within(d_fit.lead().range().widened(-path::longest_delay));
     float most = 1;
     for (symbol_index k = range.first; k < range.end; ++k) {
         most += d_beliefs[k].from == belief::basis::known ? d_set.entropy() : 0;
     }
     // Fitting gains nothing on symbols that are certain anyway.
-    const float evidence = d_detector->evidence_of_known(d_window, range, d_beliefs);
+    const float evidence = d_detector->evidence_of_known(d_fit, range, d_beliefs);
     return evidence - 2 * overfit(range) * std::min(2 * (1 - evidence / most), 1.0F);
 }
 
 float path_follower::evidence_of_all(symbol_range range) {
-    range = range.within(d_window.range().widened(-path::longest_delay));
-    return evidence_of_known(range) + d_detector->detect(d_window, d_link, range, d_beliefs);
-}
-
-signal path_follower::response() const {
-    const int knot = d_window.knot_near(final_end());
-    const int half = path_window::margin * d_samples.rows();
-    signal taps(2 * half + 1);
-    for (std::size_t p = 0; p < d_window.pulses().size(); ++p) {
-        const path_pulse& pulse = d_window.pulses()[p];
-        for (int lag = pulse.first_lag; lag < pulse.end_lag(); ++lag) {
-            taps[half + lag] += d_window.gains().knots[p][knot] * pulse.at(lag);
-        }
-    }
-    // As the transmitter turned it.
-    stream_ops::mix(taps.data(), int(taps.size()), {0, d_samples.turn() / d_samples.rows()},
-                    taps.data());
-    return normalised_response(std::move(taps));
+    range = range.within(d_fit.lead().range().widened(-path::longest_delay));
+    return evidence_of_known(range) + d_detector->detect(d_fit, range, d_beliefs);
 }
 
 } // namespace gr::correntropy::dsp

@@ -33,9 +33,9 @@ public:
     bool advance();
     /// Detects the last symbols again, since no later step will.
     void finish();
-    /// A nearer end forgets all that lies beyond it, and goes on with `link`.
+    /// A nearer end forgets all that lies beyond it.
     void set_end(symbol_index end);
-    void resume(const path_profile& link) { d_link = link; }
+    void resume(const std::vector<path_profile>& earlier) { d_fit.resume(earlier); }
     void release(symbol_index first) { d_beliefs.release(first - path_window::margin); }
 
     /// For those of `range` in the last window, less what fitting alone could gain.
@@ -50,35 +50,33 @@ public:
     /// Symbols before this will not be detected again.
     symbol_index final_end() const { return d_detected.end - revised(); }
     /// Whether the samples for advance() are there, and the symbol at which they end.
-    bool can_advance() const { return d_samples.arrived(d_link.at, d_detected.end + look_ahead); }
+    bool can_advance() const { return d_samples.arrived(link().at, d_detected.end + look_ahead); }
     symbol_index stream_end() const {
-        const sampling& at = d_link.at;
+        const sampling& at = link().at;
         return std::llround(at.epoch + (d_samples.input().head() - at.time) / at.period);
     }
     const symbol_set& set() const { return d_set; }
-    const link_samples& samples() const { return d_samples; }
     const symbol_beliefs& beliefs() const { return d_beliefs; }
-    const path_profile& link() const { return d_link; }
+    /// One for each beam, and the leading one.
+    const std::vector<path_profile>& links() const { return d_fit.links(); }
+    const path_profile& link() const { return links().front(); }
     /// The response changes, and not only its phase.
     bool fading() const;
-    /// The response at the last step, at two taps a symbol.
-    signal response() const;
-    /// Es/N0 in dB at the same place.
-    double snr() const {
-        return 10 *
-               std::log10(d_window.level_at(d_window.knot_near(final_end())) / d_link.noise + 1e-9);
-    }
+    /// At the last step: the response at two taps a symbol, and Es/N0 in dB.
+    signal response() const { return d_fit.response_at(final_end()); }
+    double snr() const { return 10 * std::log10(d_fit.level_at(final_end()) + 1e-9); }
+    /// The variance that a symbol would have at the usual level.
+    float usual_variance() const { return 1 / d_fit.usual_level(); }
 
 private:
     int history() const;
     int revised() const { return history() / 2; }
     void extend(symbol_index end);
-    void guess(symbol_range anchor, const excerpt& y);
+    void guess(symbol_range anchor);
     void settle(int rounds);
     void step(symbol_range around, int before, int after, int revise);
     int trusted_reach(symbol_index from, int way, int most) const;
     void calibrate(symbol_range range, symbol_range seen);
-    void note_change(symbol_range range);
     void learn_caution(symbol_range end, const signal& guessed);
     /// The error power that takes a symbol to the next point's side, as often as not.
     float boundary() const { return power(d_set.spacing() / 2) / d_set.half_dimensions() / 2; }
@@ -87,10 +85,9 @@ private:
     link_samples& d_samples;
     const symbol_set& d_set;
     pattern d_known;
-    path_window d_window;
+    path_array d_fit;
     std::unique_ptr<path_detector> d_detector;
 
-    path_profile d_link;
     symbol_beliefs d_beliefs;
     symbol_range d_limits, d_detected;
     int d_news = 0;         // symbols that the last step added

@@ -27,6 +27,18 @@ struct path_profile {
     double for_wider = 0;
     double for_narrower = 0;
 
+    /// Takes the carrier, clock and spread of another beam's profile.
+    void follow(const path_profile& lead) {
+        const auto later = float((at.time_of(lead.at.epoch) - lead.at.time) / at.period);
+        for (path& each : paths) {
+            each.delay =
+                std::clamp<float>(each.delay + later, -path::longest_delay, path::longest_delay);
+        }
+        at = {lead.at.epoch, lead.at.time, lead.at.period, lead.at.frequency, at.dc, at.beam};
+        period_variance = lead.period_variance;
+        spread = lead.spread;
+    }
+
     float power() const {
         float total = 0;
         for (const path& each : paths) {
@@ -36,7 +48,8 @@ struct path_profile {
     }
     std::vector<float> powers() const {
         std::vector<float> all(paths.size());
-        std::transform(paths.begin(), paths.end(), all.begin(), [](path each) { return each.power; });
+        std::transform(paths.begin(), paths.end(), all.begin(),
+                       [](path each) { return each.power; });
         return all;
     }
 };
@@ -55,7 +68,9 @@ struct path_pulse {
     }
 
     int end_lag() const { return first_lag + int(taps.size()); }
-    cfloat at(int lag) const { return lag >= first_lag && lag < end_lag() ? taps[lag - first_lag] : 0; }
+    cfloat at(int lag) const {
+        return lag >= first_lag && lag < end_lag() ? taps[lag - first_lag] : 0;
+    }
     /// The sum of its conjugate times the other.
     cfloat overlap(const path_pulse& other) const {
         cfloat sum = 0;

@@ -27,7 +27,7 @@ void path_window::load_symbols(symbol_range window, const symbol_beliefs& belief
         values->make_room(wider.size() * d_rows + 1);
     }
     for (growing<float>* values : {&d_powers, &d_variances, &d_unseen, &d_interference, &d_impulses,
-                                  &d_weights, &d_precisions, &d_scratch}) {
+                                   &d_weights, &d_precisions, &d_scratch}) {
         values->make_room(wider.size() * d_rows + 1);
     }
     d_informed = 1;
@@ -124,8 +124,9 @@ void path_window::sum_up(const path_profile& link) {
             const view<cfloat> own = d_work.all() + first;
             d_sums.match[segment * paths + p] = d_ops.dot(d_y.all() + first, own, count);
             float* const roots = &unsure[std::size_t(segment) * paths];
-            roots[p] = std::sqrt(d_real_ops.dot(
-                d_weights.all() + first, d_variances.all() + (margin * d_rows + first - lag), count));
+            roots[p] = std::sqrt(d_real_ops.dot(d_weights.all() + first,
+                                                d_variances.all() + (margin * d_rows + first - lag),
+                                                count));
             for (int q = 0; q <= p; ++q) {
                 const cfloat sum = d_ops.dot(d_responses[q].all() + first, own, count) +
                                    roots[p] * roots[q] * d_overlap[p * paths + q];
@@ -172,6 +173,7 @@ bool path_window::weigh(const path_profile& link) {
         const auto most = d_real_ops.moments(d_scratch.all(), size(), 0, outlier / 2 * usual);
         usual = most.second / float(std::max(most.count, 1));
     }
+    d_excess = std::max(usual, 1e-3F);
     const float limit = std::sqrt(outlier * std::max(usual, 1.0F));
     const int hits_before = std::exchange(d_hits, 0);
     d_impulses.all().clear(size());

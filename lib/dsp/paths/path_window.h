@@ -52,6 +52,8 @@ public:
     /// The inverse of each sample's noise density, with its impulse and the gains' errors.
     view<float> precisions() const { return d_precisions.all(); }
     bool hit(int sample) const { return d_impulses[sample] > 0; }
+    /// The residual's power, leaving out impulses, over what the profile's noise would give.
+    float excess() const { return d_excess; }
     /// The last phase_drift(), or one with no doubt.
     const drift& turn() const { return d_turn; }
     /// How many symbols are known or detected.
@@ -85,6 +87,7 @@ private:
     growing<float> d_interference, d_impulses, d_weights, d_precisions, d_scratch;
     std::vector<growing<cfloat>> d_responses, d_courses; // for each path
     int d_hits = 0;
+    float d_excess = 1;
     int d_informed = 0;
     drift d_turn{0, 0, HUGE_VAL};
 

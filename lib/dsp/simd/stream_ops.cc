@@ -122,6 +122,16 @@ void stream_add_mirror(const cfloat* in, int count, cfloat share, cfloat* out) {
               [share](complex_vec x) HWY_ATTR { return mul_conj_add(splat(share), x, x); });
 }
 
+void stream_add_scaled(const cfloat* in, int count, cfloat gain, cfloat* out) {
+    int k = 0;
+    for (; k + lanes <= count; k += lanes) {
+        store(mul_add(splat(gain), load(in + k), load(out + k)), out + k);
+    }
+    for (; k < count; ++k) {
+        out[k] += gain * in[k];
+    }
+}
+
 void stream_halfband(const cfloat* middle, const cfloat* sides, const float* taps, int pairs,
                      int count, cfloat* out) {
     // The taps are real, so I and Q need not be told apart.
@@ -182,6 +192,7 @@ HWY_EXPORT(stream_add_tone);
 HWY_EXPORT(stream_admit_complex);
 HWY_EXPORT(stream_admit_real);
 HWY_EXPORT(stream_add_mirror);
+HWY_EXPORT(stream_add_scaled);
 HWY_EXPORT(stream_halfband);
 HWY_EXPORT(stream_interpolate);
 
@@ -203,6 +214,10 @@ int stream_ops::admit(const float* in, int count, cfloat* out) {
 
 void stream_ops::add_mirror(const cfloat* in, int count, cfloat share, cfloat* out) {
     HWY_DYNAMIC_DISPATCH(stream_add_mirror)(in, count, share, out);
+}
+
+void stream_ops::add_scaled(const cfloat* in, int count, cfloat gain, cfloat* out) {
+    HWY_DYNAMIC_DISPATCH(stream_add_scaled)(in, count, gain, out);
 }
 
 void stream_ops::halfband(const cfloat* middle, const cfloat* sides, const float* taps, int pairs,

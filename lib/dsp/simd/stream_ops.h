@@ -23,6 +23,9 @@ void add_tone(cfloat amplitude, const chirp& phasors, int count, cfloat* out);
 int admit(const cfloat* in, int count, cfloat* out);
 int admit(const float* in, int count, cfloat* out);
 
+/// out += gain in
+void add_scaled(const cfloat* in, int count, cfloat gain, cfloat* out);
+
 /// out = in + share conj(in)
 void add_mirror(const cfloat* in, int count, cfloat share, cfloat* out);
 

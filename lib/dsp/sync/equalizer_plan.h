@@ -34,6 +34,11 @@ struct equalizer_plan {
     /// If sequences are to be detected: to the same samples as the taps read, at any phase.
     std::shared_ptr<const channel_model<cfloat>> channel = {};
 
+    /// Those that the engine reads, the leading one first. The taps take each in turn.
+    std::vector<int> beams = {0};
+    /// For a second stream on the same beams, with the same reach.
+    std::shared_ptr<const equalizer_plan> second = {};
+
     /// Whether the two have taps that differ by little but gain, phase and delay.
     bool resembles(const equalizer_plan& other) const;
 };

@@ -33,15 +33,16 @@ std::vector<float> levels_of(const excerpt& y) {
     std::vector<float> levels(y.size() / (2 * block));
     for (std::size_t n = 0; n < levels.size(); ++n) {
         const auto first = y.samples.begin() + std::ptrdiff_t(2 * block * n);
-        levels[n] = float(std::sqrt(excerpt{{first, first + 2 * std::ptrdiff_t(block)}}.mean_power()));
+        levels[n] =
+            float(std::sqrt(excerpt{{first, first + 2 * std::ptrdiff_t(block)}}.mean_power()));
     }
     return levels;
 }
 
 } // namespace
 
-fade_follower::fade_follower(const baseband& input, const signal_format& format)
-    : d_format(format), d_set(format), d_samples(input, format, false),
+fade_follower::fade_follower(const beam_list& beams, const signal_format& format)
+    : d_format(format), d_set(format), d_samples(beams, format, false),
       d_follower(d_samples, d_set, [](symbol_index) { return erased_sample<cfloat>; }) {}
 
 bool fade_follower::suits(const excerpt& y) {
@@ -57,11 +58,11 @@ bool fade_follower::suits(const excerpt& y) {
            least_change * std::sqrt(y.mean_power());
 }
 
-bool fade_follower::start(const survey& found, const excerpt& y) {
+bool fade_follower::start(const survey& found, const excerpt& y, int beam) {
     std::vector<float> levels = levels_of(y);
     for (int tries = 0; tries < most_starts; ++tries) {
         const int best = int(std::max_element(levels.begin(), levels.end()) - levels.begin());
-        if (start_at(found, y, best * block)) {
+        if (start_at(found, y, beam, best * block)) {
             return true;
         }
         std::fill(levels.begin() + std::max(best - 2 * carrier_blocks, 0),
@@ -70,9 +71,13 @@ bool fade_follower::start(const survey& found, const excerpt& y) {
     return false;
 }
 
-bool fade_follower::start_at(const survey& found, const excerpt& y, int first) {
-    sampling at{0, y.start, 2 * y.step * d_samples.period(),
-                found.tuned.carrier.frequency_at(y.time(2 * first)), found.tuned.dc};
+bool fade_follower::start_at(const survey& found, const excerpt& y, int beam, int first) {
+    sampling at{0,
+                y.start,
+                2 * y.step * d_samples.period(),
+                found.tuned.carrier.frequency_at(y.time(2 * first)),
+                found.tuned.dc,
+                beam};
     const int width = d_format.staggered() ? 2 : 1;
     if (!found.exact_carrier) {
         const int from = std::max(first - carrier_blocks * block / 2, 0);
@@ -96,8 +101,8 @@ bool fade_follower::start_at(const survey& found, const excerpt& y, int first) {
     while (d_follower.detected().end < symbols && d_follower.can_advance() && advance()) {
     }
     // Bursts that start and stop look like the fastest fading.
-    d_over = d_over || !d_follower.fading() ||
-             d_follower.link().spread > path_profile::most_spread / 2;
+    d_over =
+        d_over || !d_follower.fading() || d_follower.link().spread > path_profile::most_spread / 2;
     return !d_over;
 }
 
@@ -141,7 +146,8 @@ std::optional<found_frame> fade_follower::next(bool ended) {
     };
     while (!d_over && ready() < d_emitted + stretch) {
         if (ended && d_follower.detected().end >= d_follower.stream_end()) {
-            d_heard = d_credit >= 0 ? d_follower.stream_end() : std::min(d_heard, d_follower.stream_end());
+            d_heard = d_credit >= 0 ? d_follower.stream_end()
+                                    : std::min(d_heard, d_follower.stream_end());
             d_over = true;
         } else if (ended || d_follower.can_advance()) {
             advance();

@@ -13,13 +13,13 @@ public:
     /// It waits this many symbols for the signal to come back.
     static constexpr int patience = 2048;
 
-    fade_follower(const baseband& input, const signal_format& format);
+    fade_follower(const beam_list& beams, const signal_format& format);
 
     /// Whether the level of these samples, two a symbol, wanders as it does in fading.
     static bool suits(const excerpt& y);
 
-    /// Tries the surveyed signal. False if its paths don't explain it.
-    bool start(const survey& found, const excerpt& y);
+    /// Tries the signal that was surveyed on this beam. False if its paths don't explain it.
+    bool start(const survey& found, const excerpt& y, int beam);
     /// The next stretch that is final. None if more samples are needed, or the signal is over().
     std::optional<found_frame> next(bool ended);
     bool over() const { return d_over && d_emitted >= d_heard; }
@@ -27,7 +27,7 @@ public:
     double earliest_read() const;
 
 private:
-    bool start_at(const survey& found, const excerpt& y, int first);
+    bool start_at(const survey& found, const excerpt& y, int beam, int first);
     bool advance();
     bool convincing() const;
 

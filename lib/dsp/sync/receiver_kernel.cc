@@ -40,13 +40,57 @@ radio_settings checked(radio_settings given) {
     check_range("sample_rate / symbol_rate", given.sample_rate / given.symbol_rate,
                 least * (1 - 1e-9), receiver_kernel<T>::max_sps);
     check_frequency<T>(given, given.frequency);
+    check_range("antennas", given.antennas, 1, receiver_kernel<T>::max_antennas);
+    check_range("streams", given.streams, 1, std::min(given.antennas, 2));
+    if (given.streams > 1 && (format.staggered() || !given.frame.empty())) {
+        refuse("streams must be 1 with a frame, and for OQPSK, MSK and GMSK");
+    }
     if (minimum_shift) {
         format.rolloff = 0.9; // the nearest to the pulses of MSK and of GMSK
     }
     return given;
 }
 
+template <class T>
+std::vector<baseband*> add_tuners(std::deque<tuner<T>>& tuners, int count, double sps,
+                                  double frequency) {
+    std::vector<baseband*> outputs(count);
+    for (baseband*& output : outputs) {
+        output = &tuners.emplace_back(sps, frequency).output();
+    }
+    return outputs;
+}
+
 } // namespace
+
+template <class T>
+receiver_kernel<T>::stream::stream(receiver_kernel& owner, double frequency)
+    : array(add_tuners(fronts, owner.d_settings.antennas, owner.sps(), frequency), frequency),
+      back(array, owner.d_settings.streams, owner.d_settings.format,
+           owner.d_layout ? &*owner.d_layout : nullptr, *owner.d_detector, frequency,
+           owner.d_readings, owner.d_locked) {}
+
+template <class T>
+std::uint64_t receiver_kernel<T>::erased_samples() const {
+    std::uint64_t total = d_erased;
+    for (const tuner<T>& front : d_stream->fronts) {
+        total += front.erased_samples();
+    }
+    return total;
+}
+
+template <class T>
+std::vector<double> receiver_kernel<T>::input_snrs() const {
+    std::vector<double> snrs = d_settings.antennas > 1 ? d_readings.input_snrs : std::vector{snr()};
+    snrs.resize(d_settings.antennas);
+    return snrs;
+}
+
+template <class T>
+void receiver_kernel<T>::prepare(output_items& out) const {
+    out.second.resize(d_settings.streams - 1);
+    out.catch_up_second();
+}
 
 template <class T>
 receiver_kernel<T>::receiver_kernel(radio_settings settings)
@@ -72,32 +116,42 @@ void receiver_kernel<T>::reset() {
 
 template <class T>
 void receiver_kernel<T>::begin_stream() {
-    d_erased += d_stream ? d_stream->front.erased_samples() : 0;
-    const auto earlier = std::exchange(d_stream, std::make_unique<stream>(*this, d_settings.frequency / unit()));
-    if (earlier) {
-        d_stream->front.inherit(earlier->front);
+    d_erased = d_stream ? erased_samples() : 0;
+    const auto earlier =
+        std::exchange(d_stream, std::make_unique<stream>(*this, d_settings.frequency / unit()));
+    for (std::size_t a = 0; earlier && a < earlier->fronts.size(); ++a) {
+        d_stream->fronts[a].inherit(earlier->fronts[a]);
     }
     d_retune = false;
     set_remove_impulses(d_settings.remove_impulses);
 }
 
 template <class T>
-void receiver_kernel<T>::process(const T* in, std::size_t count, output_items& out) {
+void receiver_kernel<T>::process(const std::vector<const T*>& in, std::size_t count,
+                                 output_items& out) {
     if (d_retune && count > 0) {
         flush(out);
     }
     const std::size_t first_item = out.values.size();
     const std::size_t first_event = out.events.size();
-    auto& [front, back, samples] = *d_stream;
+    auto& [fronts, array, back, samples] = *d_stream;
+    prepare(out);
     for (; !d_marks.empty() && d_marks.front() < d_samples + std::int64_t(count);
          d_marks.pop_front()) {
         back.mark(double(d_marks.front() - d_samples + samples) / sps());
     }
     for (std::size_t done = 0; done < count;) {
-        const int part = int(std::min<std::size_t>(count - done, front.room()));
-        if (front.take(in + done, part)) {
+        const int part = int(std::min<std::size_t>(count - done, fronts[0].room()));
+        bool complete = false;
+        for (std::size_t a = 0; a < fronts.size(); ++a) {
+            complete = fronts[a].take(in[a] + done, part);
+        }
+        if (complete) {
             back.advance(out);
-            front.set_centre(back.centre());
+            for (tuner<T>& front : fronts) {
+                front.set_centre(back.centre());
+                front.set_blanking(d_settings.remove_impulses && !array.wants_sparks_left());
+            }
         }
         done += part;
     }
@@ -110,8 +164,11 @@ template <class T>
 void receiver_kernel<T>::flush(output_items& out) {
     const std::size_t first_item = out.values.size();
     const std::size_t first_event = out.events.size();
+    prepare(out);
     if (d_stream->samples > 0) {
-        d_stream->front.finish();
+        for (tuner<T>& front : d_stream->fronts) {
+            front.finish();
+        }
         d_stream->back.finish(out);
     }
     count_outputs(out, first_item, first_event);
@@ -145,6 +202,7 @@ void receiver_kernel<T>::count_outputs(output_items& out, std::size_t first_item
         }
     }
     count_until(out.values.size());
+    out.catch_up_second();
 }
 
 template <class T>
@@ -162,19 +220,21 @@ void receiver_kernel<T>::set_frequency(double frequency) {
 template <class T>
 void receiver_kernel<T>::set_remove_impulses(bool remove) {
     d_settings.remove_impulses = remove;
-    d_stream->front.set_blanking(remove);
+    for (tuner<T>& front : d_stream->fronts) {
+        front.set_blanking(remove);
+    }
     d_detector->set_remove_impulses(remove);
 }
 
 template <class T>
 int receiver_kernel<T>::delay() const {
-    const double symbols = d_stream->front.latency() + d_stream->back.delay();
+    const double symbols = d_stream->fronts[0].latency() + d_stream->back.delay();
     return int(std::ceil(symbols)) * d_detector->items_a_symbol();
 }
 
 template <class T>
 int receiver_kernel<T>::longest_delay() const {
-    const double symbols = d_stream->front.latency() + d_stream->back.longest_delay();
+    const double symbols = d_stream->fronts[0].latency() + d_stream->back.longest_delay();
     return int(std::ceil(symbols)) * d_detector->items_a_symbol();
 }
 

@@ -14,6 +14,8 @@ struct radio_settings {
     double frequency = 0;
     bool remove_impulses = true;
     signal frame = {}; // NaN for each unknown symbol
+    int antennas = 1;
+    int streams = 1;
 };
 
 /// The scheduler-free auto_receiver for samples of type T: checks arguments, speaks the user's
@@ -22,14 +24,15 @@ template <class T>
 class receiver_kernel {
 public:
     static constexpr double max_sps = 10'000;
+    static constexpr int max_antennas = 8;
 
     explicit receiver_kernel(radio_settings settings);
     receiver_kernel(const receiver_kernel&) = delete;
     receiver_kernel& operator=(const receiver_kernel&) = delete;
 
-    /// Takes `count` samples, and appends the outputs that they complete. A packet's place is its
-    /// item in `out`.
-    void process(const T* in, std::size_t count, output_items& out);
+    /// Takes `count` samples of each antenna, and appends the outputs that they complete. A
+    /// packet's place is its item in `out`.
+    void process(const std::vector<const T*>& in, std::size_t count, output_items& out);
     /// Ends the stream, and appends the rest. The taps and readings stay.
     void flush(output_items& out);
     /// Asks for a `mark` event on the symbol at this sample, counted from the next one processed.
@@ -51,7 +54,7 @@ public:
     std::optional<std::int64_t> first_lock() const { return d_first_lock; }
     std::uint64_t locked_symbols() const { return d_locked_items; }
     std::uint64_t restarts() const { return d_losses; }
-    std::uint64_t erased_samples() const { return d_erased + d_stream->front.erased_samples(); }
+    std::uint64_t erased_samples() const;
     std::string diagnosis() const { return d_first_lock ? "" : d_readings.diagnosis; }
     double mer() const { return d_readings.equalizer.mer; }
     double snr() const {
@@ -61,17 +64,16 @@ public:
     double impulse_rate() const { return d_readings.equalizer.impulse_rate; }
     double carrier_frequency() const { return d_readings.frequency * unit(); }
     double clock_error() const { return d_readings.clock_error; }
+    /// In dB.
+    std::vector<double> input_snrs() const;
     const signal& channel() const { return d_readings.response; }
 
 private:
     struct stream {
-        stream(receiver_kernel& owner, double frequency)
-            : front(owner.sps(), frequency),
-              back(front.output(), owner.d_settings.format,
-                   owner.d_layout ? &*owner.d_layout : nullptr, *owner.d_detector, frequency,
-                   owner.d_readings, owner.d_locked) {}
+        stream(receiver_kernel& owner, double frequency);
 
-        tuner<T> front;
+        std::deque<tuner<T>> fronts;
+        beamformer array;
         synchronizer back;
         std::int64_t samples = 0;
     };
@@ -80,6 +82,7 @@ private:
     double unit() const { return d_settings.symbol_rate / d_detector->items_a_symbol(); }
     double sps() const { return d_settings.sample_rate / unit(); }
     void begin_stream();
+    void prepare(output_items& out) const;
     void count_outputs(output_items& out, std::size_t first_item, std::size_t first_event);
 
     radio_settings d_settings;

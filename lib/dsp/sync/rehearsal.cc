@@ -3,8 +3,8 @@
 
 #include "dsp/frontend/keying_remover.h"
 #include "dsp/sync/channel_fit.h"
-#include "dsp/sync/plan_design.h"
 #include "dsp/sync/tone_tracker.h"
+#include "dsp/sync/trial.h"
 
 namespace gr::correntropy::dsp {
 namespace {
@@ -18,46 +18,6 @@ constexpr int symbols_a_reach = 12;
 // A broader filter lets in more of the neighbours, so it must leave less than this of the error.
 constexpr double broad_rolloff = 0.9;
 constexpr double worthwhile = 0.995;
-// Three standard deviations, squared.
-constexpr double significant_mean = 9;
-
-/// One run of a scratch detector, and the longest stretch for which it was locked.
-struct trial {
-    std::unique_ptr<symbol_detector> detector;
-    int first = 0;
-    int count = 0;
-
-    trial(const signal& y, const signal_format& format, equalizer_plan plan,
-          bool sequences = false) {
-        const double variance = 2 * excerpt{y}.mean_power() * double(y.size()); // of the sum
-        plan.centred = power(sum_of(y)) < significant_mean * variance;
-        plan.seek_sequences = false;
-        detector = symbol_detector::make(format, plan);
-        if (sequences && !detector->preview(y.data(), int(y.size()) / 2)) {
-            return;
-        }
-        detector->feed(y.data(), int(y.size()) / 2);
-        detector->drain();
-        const symbol_queue& outputs = detector->outputs();
-        for (int start = 0; start < outputs.end(); ++start) {
-            const auto stop = int(outputs.first_unlocked(start));
-            if (stop - start > count) {
-                first = start;
-                count = stop - start;
-            }
-            start = stop;
-        }
-    }
-
-    std::optional<equalizer_plan> plan_for(const signal& y, int reach) const {
-        return plan_from_decisions(*detector, first, count, y, reach);
-    }
-
-    bool no_worse_than(const trial& other) const {
-        return 2 * count > other.count &&
-               (other.count == 0 || detector->readings().mer >= other.detector->readings().mer);
-    }
-};
 
 /// Corrects DC and the tones by what the decisions leave over of `y`.
 void correct_tones(const trial& run, const excerpt& y, int reach, tone_tracker tracker,
@@ -157,7 +117,8 @@ rehearsal rehearse(survey& found, resampler& matched, const signal_format& forma
     const int fitted_reach = std::clamp(reach, std::min(usual_channel_reach, longest / 3), longest);
     equalizer_plan plan = best_plan(run, found, matched, format, fitted_reach).value_or(blind);
     plan.seek_sequences = true;
-    return {plan, interval{raw.time(2 * run.first), raw.time(2 * (run.first + run.count))}, {}};
+    const interval locked{raw.time(2 * run.first), raw.time(2 * (run.first + run.count))};
+    return {plan, locked, {}, std::make_shared<const trial>(std::move(run))};
 }
 
 } // namespace gr::correntropy::dsp

@@ -6,11 +6,14 @@
 
 namespace gr::correntropy::dsp {
 
+struct trial;
+
 /// What a scratch detector made of the surveyed window.
 struct rehearsal {
     equalizer_plan plan;
     std::optional<interval> locked; // the longest stretch
     std::string diagnosis;          // if there was none
+    std::shared_ptr<const trial> decided = {};
 };
 
 /// Runs a scratch detector over the window. If it locks, its decisions correct the survey's carrier

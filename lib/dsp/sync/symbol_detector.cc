@@ -15,7 +15,7 @@ template <class T>
 class engine_detector final : public symbol_detector {
 public:
     engine_detector(const signal_format& format, const equalizer_plan& plan)
-        : symbol_detector(format),
+        : symbol_detector(format), d_format(format),
           d_points(format.staggered() ? std::vector<cfloat>{-1, 1} : format.points),
           d_given(d_points), d_alphabet(d_given), d_demapper(d_alphabet),
           d_repair(format, d_alphabet) {
@@ -30,40 +30,63 @@ public:
         d_outputs.truncate(symbol);
         d_fed = symbol;
         take_up(plan);
+        take_up_second(d_format, plan);
     }
 
     void begin_stream() override {
         d_outputs = symbol_queue(d_outputs.width());
         d_fed = 0;
+        d_second.reset();
+        if (d_beams > 1) {
+            take_up({}); // since the beams will be others
+        }
         end_engine_stream();
     }
 
     void feed(const cfloat* y, int symbols) override {
         const int count = symbols * d_outputs.width();
-        const T* const samples = samples_of(y, symbols, d_real_parts);
+        const std::size_t before = d_outputs.values.size();
+        const T* const samples = samples_of(y, symbols * d_beams, d_real_parts);
         signal& inputs = d_outputs.inputs;
         inputs.resize(inputs.size() + count);
         cfloat* const kept = &inputs[inputs.size() - count];
         for (int k = 0; k < count; ++k) {
-            kept[k] = samples[2 * k];
+            kept[k] = samples[2 * k * d_beams];
         }
         const auto [heard, left] = d_splicer.cut(y, d_fed, symbols, d_blemishes,
                                                  is_complex<T> ? d_engine->frequency_offset() : 0);
         const T* const spliced = heard == y ? samples : samples_of(heard, left, d_real_parts);
-        collect(d_engine->process(spliced, 2 * left * d_outputs.width(), room_for(count)));
+        collect(
+            d_engine->process(spliced, 2 * left * d_outputs.width() * d_beams, room_for(count)));
         d_fed += symbols;
         const double share = std::exp(-symbols / hit_memory);
         d_recent_symbols = share * (d_recent_symbols + symbols);
         d_hit_symbols *= share;
+        if (d_second) {
+            d_second->feed(y, symbols);
+            join_locks(before);
+        }
     }
 
     bool preview(const cfloat* y, int symbols) override {
         return d_engine->preview(samples_of(y, symbols, d_real_parts), symbols * d_outputs.width());
     }
 
-    void drain() override { collect(d_engine->peek(nullptr, 0, room_for(d_engine->delay() + 1))); }
+    void drain() override {
+        const std::size_t before = d_outputs.values.size();
+        collect(d_engine->peek(nullptr, 0, room_for(d_engine->delay() + 1)));
+        if (d_second) {
+            d_second->drain();
+            join_locks(before);
+        }
+    }
 
-    void set_remove_impulses(bool remove) override { d_engine->set_remove_impulses(remove); }
+    void set_remove_impulses(bool remove) override {
+        d_engine->set_remove_impulses(remove);
+        if (d_second) {
+            d_second->set_remove_impulses(remove);
+        }
+    }
     bool remove_impulses() const override { return d_engine->remove_impulses(); }
 
     bool clean() const override {
@@ -76,10 +99,10 @@ public:
         return {samples, samples + 2 * symbols * d_outputs.width()};
     }
 
-    signal engine_symbols(std::int64_t first, int count) const override {
+    signal nearest(const symbol_queue& symbols, std::int64_t first, int count) const override {
         signal sent(2 * count * d_outputs.width());
-        const cfloat* values = &d_outputs.values[d_outputs.index_of(first)];
-        const float* variances = &d_outputs.variance[d_outputs.index_of(first)];
+        const float* variances = &symbols.variance[symbols.index_of(first)];
+        const cfloat* values = &symbols.values[symbols.index_of(first)];
         for (std::size_t n = 0; n < sent.size(); n += 2) {
             const T point = d_given.nearest(as_sample<T>(*values++));
             const bool erased = *variances++ >= no_limit;
@@ -119,15 +142,18 @@ private:
 
     void take_up(const equalizer_plan& plan) {
         const int reach = std::max(plan.reach, equalizer_plan::shortest_reach);
-        receiver_settings<T> settings{
-            {d_alphabet, {4 * reach + 1, 2}}, {}, true, !d_engine || d_engine->remove_impulses()};
+        d_beams = int(plan.beams.size());
+        receiver_settings<T> settings{{d_alphabet, {4 * reach * d_beams + 1, 2 * d_beams}},
+                                      {},
+                                      true,
+                                      !d_engine || d_engine->remove_impulses()};
         settings.link.widest_offset = plan.carrier_doubt;
         settings.link.centred = plan.centred;
         settings.seek_sequences = plan.seek_sequences;
         d_engine = std::make_unique<auto_kernel<T>>(std::move(settings));
         end_engine_stream();
         if (!plan.taps.empty()) {
-            std::vector<T> taps(4 * reach + 1);
+            std::vector<T> taps(4 * reach * d_beams + 1);
             std::transform(plan.taps.begin(), plan.taps.end(),
                            taps.begin() + (taps.size() - plan.taps.size()) / 2, as_sample<T>);
             const symbol_index first = (plan.first - d_fed) * d_outputs.width();
@@ -190,6 +216,7 @@ private:
         }
     }
 
+    signal_format d_format;
     std::vector<cfloat> d_points;
     constellation<T> d_given;
     alphabet<T> d_alphabet;
@@ -197,6 +224,7 @@ private:
     blemish_repair<T> d_repair;
     splicer d_splicer;
     std::unique_ptr<auto_kernel<T>> d_engine;
+    int d_beams = 1;
     std::size_t d_filler = 0;
     bool d_locked = false;
 
@@ -224,8 +252,46 @@ std::unique_ptr<symbol_detector> symbol_detector::make(const signal_format& form
     return std::make_unique<engine_detector<float>>(format, plan);
 }
 
-signal symbol_detector::decisions(std::int64_t first, int count) const {
-    signal sent = engine_symbols(first, count);
+void symbol_detector::take_up_second(const signal_format& format, const equalizer_plan& plan) {
+    d_second.reset();
+    d_twins = {};
+    if (plan.second) {
+        d_second = make(format);
+        d_second->set_remove_impulses(remove_impulses());
+        d_second->d_outputs = symbol_queue(d_outputs.width(), d_fed);
+        d_second->restart(d_fed, *plan.second);
+    }
+}
+
+void symbol_detector::join_locks(std::size_t index) {
+    const symbol_queue& other = d_second->outputs();
+    const bool same = d_twins.same(d_outputs, other);
+    const std::int64_t first = d_outputs.first() + std::int64_t(index);
+    if (same) {
+        d_second->unlock_from(first);
+    }
+    for (std::int64_t k = first; k < d_outputs.end(); ++k) {
+        d_outputs.locked[d_outputs.index_of(k)] &= other.locked[other.index_of(k)];
+    }
+}
+
+void symbol_detector::unlock_from(std::int64_t symbol) {
+    d_outputs.unlock_from(symbol);
+    if (d_second) {
+        d_second->unlock_from(std::max(symbol, d_second->outputs().first()));
+    }
+}
+
+void symbol_detector::release(std::int64_t symbol) {
+    d_outputs.release(symbol);
+    if (d_second) {
+        d_second->release(std::max(symbol, d_second->outputs().first()));
+    }
+}
+
+signal symbol_detector::decisions(const symbol_queue& symbols, std::int64_t first,
+                                  int count) const {
+    signal sent = nearest(symbols, first, count);
     if (d_outputs.width() == 2) {
         for (int n = 0; n < 2 * count; ++n) {
             sent[n] = sent[2 * n] * quarter_turns(2 * first + n);
@@ -240,6 +306,10 @@ signal symbol_detector::decisions(std::int64_t first, int count) const {
 
 void symbol_detector::deliver(const symbol_queue& symbols, std::int64_t first, std::int64_t last,
                               output_items& out) {
+    if (d_second && &symbols == &d_outputs) {
+        out.catch_up_second();
+        d_second->deliver(d_second->outputs(), first, last, out.second.front());
+    }
     const std::size_t from = symbols.index_of(first);
     const std::size_t count = symbols.index_of(last) - from;
     output_items rails{out.wants_bits, out.wants_unequalized};

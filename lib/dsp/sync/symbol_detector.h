@@ -5,14 +5,16 @@
 #include "dsp/frontend/signal_format.h"
 #include "dsp/sync/equalizer_plan.h"
 #include "dsp/sync/symbol_queue.h"
+#include "dsp/sync/twin_test.h"
 
 #include <array>
 #include <memory>
 
 namespace gr::correntropy::dsp {
 
-/// The equalizer's engine as the front end sees it: two samples a symbol in, and outputs that are
-/// counted as the symbols are. The engine is real for real baseband and for staggered signals.
+/// The equalizer's engine as the front end sees it: two samples a symbol from each beam in, and
+/// outputs that are counted as the symbols are. The engine is real for real baseband and for
+/// staggered signals.
 class symbol_detector {
 public:
     struct figures {
@@ -63,9 +65,14 @@ public:
     virtual signal engine_input(const cfloat* y, int symbols) const = 0;
     /// What it takes to have been sent, about the mean, with a 0 after each symbol. An erased
     /// symbol is 0 too.
-    virtual signal engine_symbols(std::int64_t first, int count) const = 0;
+    signal engine_symbols(std::int64_t first, int count) const {
+        return nearest(d_outputs, first, count);
+    }
     /// The same as it left the transmitter: two samples a symbol, with any stagger or turn.
-    signal decisions(std::int64_t first, int count) const;
+    signal decisions(const symbol_queue& symbols, std::int64_t first, int count) const;
+    signal decisions(std::int64_t first, int count) const {
+        return decisions(d_outputs, first, count);
+    }
 
     /// Appends these symbols, which are its own or like them, as the user gets them.
     void deliver(const symbol_queue& symbols, std::int64_t first, std::int64_t last,
@@ -79,12 +86,18 @@ public:
 
     std::int64_t fed() const { return d_fed; }
     const symbol_queue& outputs() const { return d_outputs; }
-    void unlock_from(std::int64_t symbol) { d_outputs.unlock_from(symbol); }
-    void release(std::int64_t symbol) { d_outputs.release(symbol); }
+    void unlock_from(std::int64_t symbol);
+    void release(std::int64_t symbol);
 
 protected:
     explicit symbol_detector(const signal_format& format);
 
+    /// Starts a second stream's detector at the next symbol to be fed, or drops it.
+    void take_up_second(const signal_format& format, const equalizer_plan& plan);
+    /// The outputs from this index on are locked only if the second stream's are, and differ.
+    void join_locks(std::size_t index);
+
+    virtual signal nearest(const symbol_queue& symbols, std::int64_t first, int count) const = 0;
     /// Appends the soft bits of `count` of the engine's outputs.
     virtual void demap(const cfloat* values, const float* variance, std::size_t count,
                        std::vector<float>& bits) = 0;
@@ -97,11 +110,13 @@ protected:
     // Of those that were fed lately
     double d_recent_symbols = 0;
     double d_hit_symbols = 0;
+    std::unique_ptr<symbol_detector> d_second;
 
 private:
     void pair_rails(std::int64_t first, std::size_t count, const output_items& rails,
                     output_items& out) const;
 
+    twin_test d_twins;
     std::array<cfloat, 2> d_bit_axes{}; // of OQPSK: the direction in which each bit is 1
 };
 

@@ -13,7 +13,7 @@ namespace gr::correntropy::dsp {
 /// The equalizer's outputs that have not yet been let go. A staggered symbol has two of them.
 class symbol_queue {
 public:
-    explicit symbol_queue(int width) : d_width(width) {}
+    explicit symbol_queue(int width, std::int64_t first = 0) : d_width(width), d_first(first) {}
 
     int width() const { return d_width; }
     std::int64_t first() const { return d_first; }
@@ -34,7 +34,8 @@ public:
         return symbol;
     }
 
-    void push(cfloat value, float its_reliability, float its_variance, bool is_locked, cfloat input) {
+    void push(cfloat value, float its_reliability, float its_variance, bool is_locked,
+              cfloat input) {
         values.push_back(value);
         reliability.push_back(its_reliability);
         variance.push_back(its_variance);
@@ -113,7 +114,7 @@ private:
     }
 
     int d_width;
-    std::int64_t d_first = 0;
+    std::int64_t d_first;
 };
 
 } // namespace gr::correntropy::dsp

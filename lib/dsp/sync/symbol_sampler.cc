@@ -29,14 +29,13 @@ trend_tracker carrier_trend(const oscillator& from, double sweep_doubt) {
 
 } // namespace
 
-symbol_sampler::symbol_sampler(const baseband& input, const signal_format& format,
+symbol_sampler::symbol_sampler(const beam_list& beams, const signal_format& format,
                                symbol_detector& detector, double frequency)
-    : d_input(input), d_matched(resampler::matched(input, format.rolloff)), d_format(format),
-      d_detector(detector), d_tuned{{0, 0, frequency}, {}, {}},
+    : d_beams(beams), d_input(*beams.front()), d_rows(beams, {0}, format, format.rolloff, 0),
+      d_format(format), d_detector(detector), d_tuned{{0, 0, frequency}, {}, {}},
       d_trends{clock_trend({}, signal_format::widest_clock_error),
                carrier_trend(d_tuned.carrier, signal_format::fastest_sweep)},
-      d_keying(format, 0), d_probe(std::in_place, d_matched, equalizer_plan{}),
-      d_samples(2 * run_symbols) {}
+      d_probe(std::in_place, d_rows.lead(), equalizer_plan{}) {}
 
 double symbol_sampler::time_of(std::int64_t symbol) const {
     const auto holds = [symbol](const symbol_run& run) { return run.first <= symbol; };
@@ -55,11 +54,11 @@ int symbol_sampler::available(bool ended) const {
     if (ended) {
         return int(std::clamp(std::ceil(ahead - 0.5), 0.0, double(run_symbols)));
     }
-    return ahead > run_symbols + d_matched.reach() + 1 ? run_symbols : 0;
+    return ahead > run_symbols + d_rows.lead().reach() + 1 ? run_symbols : 0;
 }
 
 double symbol_sampler::offset() const {
-    return d_keying.frequency() + d_detector.readings().frequency_offset;
+    return d_rows.frequency() + d_detector.readings().frequency_offset;
 }
 
 void symbol_sampler::steer_carrier(double time) {
@@ -74,7 +73,7 @@ void symbol_sampler::steer_carrier(double time) {
 void symbol_sampler::pass_on_blemishes(const symbol_run& run, int symbols) {
     const double end = run.time_of(run.first + symbols);
     if (spark_feedback* const sparks = d_input.sparks()) {
-        sparks->hold_until(end + d_matched.reach());
+        sparks->hold_until(end + d_rows.lead().reach());
     }
     for (blemish left : d_input.blemishes({run.start, end + splicer::margin})) {
         left.time = double(run.first) + (left.time - run.start) / run.period;
@@ -84,18 +83,21 @@ void symbol_sampler::pass_on_blemishes(const symbol_run& run, int symbols) {
 
 void symbol_sampler::feed(int symbols) {
     const symbol_run run = d_runs.back();
-    cfloat* const y = d_samples.data();
     if (d_format.has_carrier) {
         steer_carrier(run.start);
     }
-    d_matched.sample(d_tuned, run.start, run.period / 2, 2 * symbols, y);
-    d_probe->record(run, y, symbols, d_tuned.carrier);
+    // Several beams null a tone between them.
+    const tuning tuned = d_rows.several() ? tuning{d_tuned.carrier, {}, {}} : d_tuned;
+    d_probe->record(run, d_rows.sample(tuned, run.start, run.period, symbols).data(), symbols,
+                    d_tuned.carrier);
     const double idle = std::clamp(d_signal_start - run.start, 0.0, double(symbols));
-    d_keying.apply(y, run.first, symbols, int(idle));
     pass_on_blemishes(run, symbols);
-    d_detector.feed(y, symbols);
+    d_detector.feed(d_rows.unkeyed(run.first, int(idle)).data(), symbols);
     d_detector_is_fresh = false;
     d_probe->update(d_detector, offset(), d_trends, d_tuned);
+    if (d_rows.several()) {
+        d_tuned = tuned;
+    }
 
     const std::int64_t next = run.first + symbols;
     const double start = run.time_of(next);
@@ -106,7 +108,8 @@ void symbol_sampler::feed(int symbols) {
 
 bool symbol_sampler::agrees_with(const survey& found) const {
     // A staggered signal needs its carrier's phase too, which only a restart sets.
-    if (d_format.staggered() || found.tuned.tones.size() != d_tuned.tones.size() ||
+    if (d_format.staggered() ||
+        (found.tuned.tones.size() != d_tuned.tones.size() && !d_rows.several()) ||
         found.when.start > next_time()) {
         return false;
     }
@@ -143,6 +146,10 @@ void symbol_sampler::jump(std::int64_t symbol, double time, double period, doubl
     rest_at(frequency);
     d_probe->restart();
     if (!std::exchange(d_detector_is_fresh, true)) {
+        if (d_rows.several()) {
+            d_rows = {d_beams, {0}, d_format, d_format.rolloff, 0};
+            d_probe.emplace(d_rows.lead(), equalizer_plan{});
+        }
         d_detector.restart(symbol, {});
     }
 }
@@ -155,7 +162,6 @@ void symbol_sampler::restart(const survey& found, equalizer_plan plan, std::int6
     d_sweep = d_tuned.carrier.sweep;
     d_signal_start = found.when.start;
     oscillator clock = found.clock;
-    d_keying = {d_format, found.line_snr()};
     if (d_format.staggered()) {
         // Half a symbol and a quarter turn away is the same signal. The nearer keeps the pairing.
         if (std::abs(wrapped(clock.phase_at(time))) > 0.25) {
@@ -168,14 +174,21 @@ void symbol_sampler::restart(const survey& found, equalizer_plan plan, std::int6
     d_trends.carrier =
         carrier_trend(d_tuned.carrier, found.exact_carrier ? 1 / power(found.when.length())
                                                            : signal_format::fastest_sweep);
-    d_matched = resampler::matched(d_input, plan.rolloff);
-    d_probe.emplace(d_matched, plan);
+    d_rows = {d_beams, plan.beams, d_format, plan.rolloff, found.line_snr()};
+    d_probe.emplace(d_rows.lead(), plan);
     // The rehearsal counted its symbols, and so their turns, from the first tick.
     const std::int64_t first = symbol_at(found.clock.tick_near(found.when.start));
-    for (cfloat& tap : plan.taps) {
-        tap *= phasor(d_format.turn() * double(first % 8));
+    const auto placed = [&](equalizer_plan given) {
+        for (cfloat& tap : given.taps) {
+            tap *= phasor(d_format.turn() * double(first % 8));
+        }
+        given.first = std::max(first, symbol);
+        return given;
+    };
+    plan = placed(plan);
+    if (plan.second) {
+        plan.second = std::make_shared<equalizer_plan>(placed(*plan.second));
     }
-    plan.first = std::max(first, symbol);
     d_detector.restart(symbol, plan);
 }
 

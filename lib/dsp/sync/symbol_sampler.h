@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/frontend/keying_remover.h"
 #include "dsp/survey/survey.h"
+#include "dsp/sync/beam_rows.h"
 #include "dsp/sync/link_probe.h"
 
 namespace gr::correntropy::dsp {
@@ -13,7 +13,7 @@ class symbol_sampler {
 public:
     static constexpr int run_symbols = 256;
 
-    symbol_sampler(const baseband& input, const signal_format& format, symbol_detector& detector,
+    symbol_sampler(const beam_list& beams, const signal_format& format, symbol_detector& detector,
                    double frequency);
 
     double time_of(std::int64_t symbol) const;
@@ -53,20 +53,19 @@ private:
     void begin_run(const symbol_run& run);
     void set_clock(const survey& found, const oscillator& clock);
 
-    const baseband& d_input;
-    resampler d_matched;
+    const beam_list& d_beams;
+    const baseband& d_input; // the first
+    beam_rows d_rows;
     const signal_format& d_format;
     symbol_detector& d_detector;
 
     tuning d_tuned;
     link_trends d_trends;
     double d_sweep = 0; // of the mixer, apart from corrections
-    keying_remover d_keying;
     std::optional<link_probe> d_probe;
     double d_signal_start = 0;
-    bool d_detector_is_fresh = false; // since a jump
+    bool d_detector_is_fresh = false;            // since a jump
     std::deque<symbol_run> d_runs{symbol_run{}}; // the last is yet to be fed
-    signal d_samples;
 };
 
 } // namespace gr::correntropy::dsp

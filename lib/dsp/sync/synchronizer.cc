@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/sync/synchronizer.h"
 
+#include "dsp/sync/beam_rehearsal.h"
+
 namespace gr::correntropy::dsp {
 namespace {
 
@@ -15,30 +17,44 @@ constexpr double ample_symbols = 800;
 constexpr double trusted_window = 1024;
 // The engine needs this many symbols to lock.
 constexpr double shortest_burst = 128;
-
-/// Echoes and tones show within 2,048 symbols. Dense constellations need a better clock.
-double survey_length(float spacing) { return spacing < 0.4F ? 4096 : 2048; }
+// A second stream that was not found is looked for again after this many symbols.
+constexpr double second_try = 8192;
 
 } // namespace
 
-synchronizer::synchronizer(baseband& input, const signal_format& format, const frame_layout* frame,
-                           symbol_detector& detector, double frequency, link_readings& readings,
-                           bool was_locked)
-    : d_input(input), d_format(format), d_detector(detector), d_readings(readings),
-      d_wide(resampler::wide(input)), d_matched(resampler::matched(input, format.rolloff)),
-      d_search(d_wide, format, survey_length(detector.spacing())),
-      d_surveyor(input, d_wide, d_matched, format, detector.symmetry(), detector.spacing()),
-      d_sampler(input, format, detector, frequency), d_outlet(*this, detector, was_locked),
-      d_layout(frame), d_frequency(frequency), d_centre(frequency) {
+synchronizer::synchronizer(beamformer& array, int streams, const signal_format& format,
+                           const frame_layout* frame, symbol_detector& detector, double frequency,
+                           link_readings& readings, bool was_locked)
+    : d_array(array), d_input(*array.beams().front()), d_streams(streams), d_format(format),
+      d_detector(detector), d_readings(readings),
+      d_scouts(array.beams(), format, detector.symmetry(), detector.spacing()),
+      d_meter(array, format.rolloff), d_sampler(array.beams(), format, detector, frequency),
+      d_outlet(*this, detector, was_locked), d_layout(frame), d_frequency(frequency),
+      d_centre(frequency) {
     if (frame != nullptr) {
-        d_frames.emplace(input, static_cast<const blind_stream&>(*this), *frame, format, false,
-                         fade_follower::patience);
+        d_frames.emplace(array.beams(), static_cast<const blind_stream&>(*this), *frame, format,
+                         false, fade_follower::patience);
     }
     detector.begin_stream();
-    d_search.restart(0, frequency);
+    d_scouts.restart(0, frequency);
+}
+
+void synchronizer::aim_again() {
+    const bool idle = d_state == state::searching && !(d_frames && d_frames->busy());
+    if (idle && d_array.aim_again()) {
+        const double time = d_sampler.time_of(d_settled);
+        d_scouts.restart(time, d_centre);
+        if (d_frames) {
+            d_frames->look_again(time);
+        }
+        d_plan_is_stale = true;
+    }
 }
 
 void synchronizer::advance(output_items& out) {
+    d_array.set_centre(d_centre);
+    d_array.advance(false);
+    aim_again();
     while (step(false, out)) {
     }
     deliver(out);
@@ -46,6 +62,7 @@ void synchronizer::advance(output_items& out) {
 
 void synchronizer::finish(output_items& out) {
     const std::size_t first_item = out.values.size();
+    d_array.advance(true);
     while (step(true, out)) {
     }
     d_settled = d_detector.outputs().end();
@@ -77,7 +94,7 @@ bool synchronizer::step_frames(bool ended, output_items& out) {
     // Something else may come before the frame.
     const double start = frame->when.start;
     if (start - d_sampler.time_of(d_settled) > shortest_burst) {
-        if (const auto seen = d_search.next(start, true); seen && seen->when.middle() < start) {
+        if (const auto seen = d_scouts.next(start, true); seen && seen->when.middle() < start) {
             adopt(*seen);
             return true;
         }
@@ -120,14 +137,14 @@ void synchronizer::pass_over(const found_frame& frame) {
     d_settled = std::min(end, d_detector.outputs().end());
     d_sampler.jump(d_settled, frame.when.end, 1 / (1 + frame.clock_error), frame.frequency);
     d_drained = false;
-    d_search.restart(frame.when.end, d_centre);
+    d_scouts.restart(frame.when.end, d_centre);
 }
 
 bool synchronizer::step_detector(bool ended, output_items& out) {
     if (d_state == state::searching) {
         // Frames go first, since they are found sooner and with less work.
         const double head = std::min(d_input.head(), d_frames ? d_frames->horizon() : HUGE_VAL);
-        if (const auto seen = d_search.next(head - (ended ? 0 : d_wide.reach()), ended)) {
+        if (const auto seen = d_scouts.next(head - (ended ? 0 : d_scouts->wide.reach()), ended)) {
             deliver(out); // while the detector still has their model
             adopt(*seen);
             return true;
@@ -149,8 +166,8 @@ bool synchronizer::step_detector(bool ended, output_items& out) {
 
 survey synchronizer::surveyed(const sighting& seen) {
     const interval readable{d_sampler.time_of(d_settled),
-                            std::min(d_search.position() + history, d_input.head())};
-    survey found = d_surveyor.measure(seen, readable, d_sampler.tuned().dc);
+                            std::min(d_scouts.reporter().position() + history, d_input.head())};
+    survey found = d_scouts->measurer.measure(seen, readable, d_sampler.tuned().dc);
     if (!d_format.staggered()) {
         // A signal at the nominal frequency keeps the input's rotation.
         found.tuned.carrier = found.tuned.carrier.at(found.when.middle());
@@ -159,16 +176,23 @@ survey synchronizer::surveyed(const sighting& seen) {
     return found;
 }
 
+rehearsal synchronizer::rehearsed(survey& found) {
+    rehearsal run = rehearse(found, d_scouts->matched, d_format, d_detector.remove_impulses());
+    if (d_array.several()) {
+        rehearse_beams(run, found, d_array.beams(), d_scouts->beam, d_format, d_streams);
+    }
+    return run;
+}
+
 /// Close bursts are sighted as one. If what locks is not the first of them, this goes back to that.
 void synchronizer::prefer_earliest(survey& found, rehearsal& run) {
     while (run.locked->start - found.when.start > shortest_burst) {
-        const auto seen = d_search.look_back({found.when.start, run.locked->start});
+        const auto seen = d_scouts->search.look_back({found.when.start, run.locked->start});
         if (!seen) {
             return;
         }
         survey earlier = surveyed(*seen);
-        rehearsal earlier_run =
-            rehearse(earlier, d_matched, d_format, d_detector.remove_impulses());
+        rehearsal earlier_run = rehearsed(earlier);
         if (!earlier_run.locked || earlier.same_signal(found.tuned.carrier, found.clock)) {
             return;
         }
@@ -178,12 +202,13 @@ void synchronizer::prefer_earliest(survey& found, rehearsal& run) {
 }
 
 bool synchronizer::adopt_fading(const survey& found) {
-    if (d_frames || !d_format.has_carrier) {
+    if (d_frames || d_streams > 1 || !d_format.has_carrier) {
         return false;
     }
-    const excerpt y = found.filtered(d_matched, 2);
+    const excerpt y = found.filtered(d_scouts->matched, 2);
     if (!fade_follower::suits(y) ||
-        !(d_fades ? *d_fades : d_fades.emplace(d_input, d_format)).start(found, y)) {
+        !(d_fades ? *d_fades : d_fades.emplace(d_array.beams(), d_format))
+             .start(found, y, d_scouts->beam)) {
         return false;
     }
     d_state = state::fading;
@@ -195,22 +220,24 @@ void synchronizer::adopt(const sighting& seen) {
     if (adopt_fading(found)) {
         return;
     }
-    rehearsal run = rehearse(found, d_matched, d_format, d_detector.remove_impulses());
+    rehearsal run = rehearsed(found);
     if (!run.diagnosis.empty() && found.strength > d_readings.diagnosed_strength) {
         d_readings.diagnosis = run.diagnosis;
         d_readings.diagnosed_strength = found.strength;
     }
     const double worth = run.locked ? run.locked->length() * run.plan.readings.efficiency : 0;
-    if (worth < ample_symbols && d_search.wait_for_more()) {
+    if (worth < ample_symbols && d_scouts.reporter().wait_for_more()) {
         return;
     }
     if (run.locked) {
         prefer_earliest(found, run);
-        d_search.succeeded();
+        d_scouts.reporter().succeeded();
     }
     const bool relocked = d_detector.outputs().first_locked(d_settled) < d_detector.outputs().end();
     // A signal that is back after a gap goes on as it was, and so keeps its rotation.
-    if (!d_drained && d_detector.fed() > d_settled && d_sampler.agrees_with(found) &&
+    const bool same_beams = !std::exchange(d_plan_is_stale, false) && !run.plan.second &&
+                            (!run.locked || run.plan.beams == d_plan.beams);
+    if (same_beams && !d_drained && d_detector.fed() > d_settled && d_sampler.agrees_with(found) &&
         (!run.locked || relocked || run.plan.resembles(d_plan))) {
         d_sampler.adjust(found);
     } else {
@@ -220,6 +247,9 @@ void synchronizer::adopt(const sighting& seen) {
     // A short window gives the clock well enough for about as long again.
     const bool is_short = found.when.length() < trusted_window;
     d_trusted_end = is_short ? found.when.end + found.when.length() + shortest_burst : HUGE_VAL;
+    if (d_streams > 1 && !d_plan.second) {
+        d_trusted_end = std::min(d_trusted_end, found.when.end + second_try);
+    }
     d_drained = false;
     d_state = run.locked ? state::following : state::trying;
     d_last_heard = found.when.end;
@@ -263,19 +293,19 @@ void synchronizer::judge_outputs() {
     if (d_settled < outputs.end()) {
         d_state = state::searching;
         d_sampler.hold();
-        d_search.restart(d_sampler.time_of(d_settled), d_centre);
+        d_scouts.restart(d_sampler.time_of(d_settled), d_centre);
     }
 }
 
 void synchronizer::keep_searching() {
     const double time = d_sampler.time_of(d_settled);
-    d_search.release(time);
+    d_scouts.release(time);
     if (time > d_last_heard + holdover) {
         d_centre = d_frequency;
         d_sampler.rest_at(d_frequency);
     }
-    if (std::abs(d_search.centre() - d_centre) > centre_slack) {
-        d_search.restart(time, d_centre);
+    if (std::abs(d_scouts->search.centre() - d_centre) > centre_slack) {
+        d_scouts.restart(time, d_centre);
     }
 }
 
@@ -286,11 +316,25 @@ void synchronizer::note_lock() {
     d_readings.snr.reset();
     d_readings.frequency = d_sampler.frequency_at(time);
     d_readings.clock_error = 1 / d_sampler.period() - 1;
+    const symbol_range fresh{std::max(d_outlet.position(), d_settled - input_meter::most_symbols),
+                             d_settled};
+    measure_inputs(outputs(), fresh, d_sampler.time_of(fresh.first), d_sampler.period());
     if (!d_sampler.response().empty()) {
         d_readings.response = d_sampler.response();
     }
     // The tuner works on the newest samples, so it goes where the carrier is by now.
     steer_tuner(d_sampler.frequency_at(d_input.head()));
+}
+
+void synchronizer::measure_inputs(const symbol_queue& symbols, symbol_range range, double start,
+                                  double period) {
+    if (d_meter.due(start) && range.size() >= input_meter::fewest_symbols &&
+        symbols.width() == outputs().width() && symbols.first_unlocked(range.first) >= range.end) {
+        d_meter.measure(
+            {d_detector.decisions(symbols, range.first, range.size()), start, period / 2},
+            d_readings.frequency);
+        d_readings.input_snrs = d_meter.snrs();
+    }
 }
 
 void synchronizer::steer_tuner(double carrier) {
@@ -319,6 +363,9 @@ void synchronizer::put(const found_frame& frame, output_items& out) {
     d_readings.snr = frame.snr;
     d_readings.frequency = frame.frequency;
     d_readings.clock_error = frame.clock_error;
+    measure_inputs(frame.symbols,
+                   {0, std::min<symbol_index>(frame.symbols.end(), input_meter::most_symbols)},
+                   frame.when.start, frame.period());
     if (!frame.response.empty()) {
         d_readings.response = frame.response;
         steer_tuner(frame.frequency);
@@ -337,7 +384,7 @@ void synchronizer::deliver(output_items& out) {
         needed = d_frames->earliest_read();
     }
     d_outlet.pass(end, out);
-    d_input.release(std::min(d_sampler.time_of(d_settled) - history, needed));
+    d_array.release(std::min(d_sampler.time_of(d_settled) - history, needed));
     d_sampler.release(std::min(d_outlet.position(), d_frames ? d_frames->first_unread() : end));
 }
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/array/input_meter.h"
 #include "dsp/frames/frame_finder.h"
-#include "dsp/survey/signal_search.h"
 #include "dsp/sync/fade_follower.h"
 #include "dsp/sync/rehearsal.h"
+#include "dsp/sync/scouts.h"
 #include "dsp/sync/symbol_outlet.h"
 #include "dsp/sync/symbol_sampler.h"
 
@@ -16,7 +17,8 @@ struct link_readings {
     double frequency = 0;
     double clock_error = 0; // positive if the symbols come faster than nominal
     signal response = {};
-    std::optional<double> snr = {}; // if a fit has measured it
+    std::optional<double> snr = {};      // if a fit has measured it
+    std::vector<double> input_snrs = {}; // with several antennas
     /// Why the strongest signal that was sighted did not lock.
     std::string diagnosis =
         "no signal with this symbol rate was found within half that rate of the frequency: check "
@@ -36,9 +38,9 @@ public:
     static constexpr int longest_hold = signal_search::longest_window;
 
     /// `frame` may be null. `was_locked` is the state of the last stream's last output.
-    synchronizer(baseband& input, const signal_format& format, const frame_layout* frame,
-                 symbol_detector& detector, double frequency, link_readings& readings,
-                 bool was_locked);
+    synchronizer(beamformer& array, int streams, const signal_format& format,
+                 const frame_layout* frame, symbol_detector& detector, double frequency,
+                 link_readings& readings, bool was_locked);
 
     /// Works through the new baseband, and appends what is final to `out`.
     void advance(output_items& out);
@@ -54,8 +56,8 @@ public:
     bool follow_to(double frequency);
     /// The most symbols by which locked outputs lag the baseband.
     double delay() const {
-        return d_detector.delay() + symbol_sampler::run_symbols + d_matched.reach() + 2 +
-               frame_delay();
+        return d_detector.delay() + symbol_sampler::run_symbols + d_scouts->matched.reach() +
+               d_array.latency() + 2 + frame_delay();
     }
     /// The same while it searches.
     double longest_delay() const {
@@ -92,16 +94,20 @@ private:
     void judge_outputs();
     void keep_searching();
     void note_lock();
+    void measure_inputs(const symbol_queue& symbols, symbol_range range, double start,
+                        double period);
+    void aim_again();
+    rehearsal rehearsed(survey& found);
     void deliver(output_items& out);
 
-    baseband& d_input;
+    beamformer& d_array;
+    const baseband& d_input; // the first beam
+    int d_streams;
     const signal_format& d_format;
     symbol_detector& d_detector;
     link_readings& d_readings;
-    resampler d_wide;
-    resampler d_matched;
-    signal_search d_search;
-    surveyor d_surveyor;
+    scouts d_scouts;
+    input_meter d_meter;
     symbol_sampler d_sampler;
     symbol_outlet d_outlet;
     const frame_layout* d_layout;
@@ -115,6 +121,7 @@ private:
     double d_surveyed_end = 0;       // until here, a signal that has not locked gets its chance
     double d_trusted_end = HUGE_VAL; // from here, even a locked signal is surveyed again
     equalizer_plan d_plan;
+    bool d_plan_is_stale = false; // the beams have changed under it
     bool d_drained = false;
     std::int64_t d_settled = 0; // outputs before this are final
 };
