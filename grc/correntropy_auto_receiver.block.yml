@@ -46,6 +46,16 @@ parameters:
     dtype: raw
     default: '[]'
     hide: part
+-   id: antennas
+    label: Antennas
+    dtype: int
+    default: '1'
+    hide: ${ 'part' if antennas == 1 else 'none' }
+-   id: streams
+    label: Streams
+    dtype: int
+    default: '1'
+    hide: ${ 'part' if streams == 1 else 'none' }
 -   id: remove_impulses
     label: Remove Impulses
     dtype: bool
@@ -68,6 +78,7 @@ inputs:
 -   label: in
     domain: stream
     dtype: ${ type.input }
+    multiplicity: ${ min(antennas, 8) }
 -   id: cmd
     domain: message
     optional: true
@@ -76,14 +87,17 @@ outputs:
 -   label: out
     domain: stream
     dtype: ${ type.output }
+    multiplicity: ${ min(streams, 2) }
 -   label: reliability
     domain: stream
     dtype: float
+    multiplicity: ${ min(streams, 2) }
     optional: true
 -   label: bits
     domain: stream
     dtype: float
     vlen: ${ correntropy.grc_check.bits_per_symbol(constellation) if 'correntropy' in globals() else 1 }
+    multiplicity: ${ min(streams, 2) }
     optional: true
 -   id: status
     domain: message
@@ -105,6 +119,8 @@ templates:
             frequency=${0 if type == 'ff' else frequency},
             rolloff=${rolloff},
             frame=${frame},
+            antennas=${antennas},
+            streams=${streams},
             remove_impulses=${remove_impulses},
             length_tag=${length_tag})
         self.${id}.set_status_interval(${status_interval})
@@ -122,6 +138,8 @@ documentation: |-
     Frequency: the carrier, to within half the symbol rate. It may change while running.
     Roll-off: of the root-raised-cosine pulse. A guess will do.
     Frame: a frame's symbols, with NaN for each unknown one, such as correntropy.make_frame("qpsk", "0x1ACFFC1D5A3C", 512) for that sync word and 512 bits. The block finds the frames, and they settle the rotation.
+    Antennas: up to 8 inputs on one sample clock and oscillator. They are combined, and a jammer is nulled.
+    Streams: 2 for two polarisations, each on its own ports.
     Length Tag: the key of a tagged stream's packet lengths. Each packet is then received on its own. Empty turns that off.
 
     reliability is 1 for a symbol to trust and 0 for one to erase. A stream tag named locked marks each change of lock.

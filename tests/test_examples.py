@@ -47,6 +47,7 @@ EXPECTED = {
         {"room": 2, "click_rate": 0.001},
     ),
     "packet_receiver": ([("bytes_out", "delivered", 0.93, 1.07)], {"snr": 9}),
+    "antennas_receiver": ([("both_meter", "ser", 0, 1e-3), ("one_meter", "ser", 0.3, 1)], {}),
     "hf_receiver": ([("meter", "ser", 0, 0.01)], {"spread": 2}),
     "fsk4_recording": ([("scip", "mer", 24, 40), ("unequalized", "mer", 0, 18)], {}),
     "qam16_receiver": (

@@ -142,7 +142,7 @@ def test_metadata_past_the_end_shows_a_cut_dataset(later, capsys):
     [
         ({"datatype": "complex64"}, "core:datatype is complex64"),
         ({"trailing_bytes": -8}, "core:trailing_bytes is -8"),
-        ({"num_channels": 2}, "2 channels"),
+        ({"num_channels": 9}, "9 channels"),
         ({"data": b""}, "is empty"),
     ],
 )

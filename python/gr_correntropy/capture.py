@@ -15,6 +15,7 @@ from .formats import RawFormat
 
 CHUNK_SAMPLES = 1 << 17
 CHUNK_BYTES = 1 << 20
+MOST_ANTENNAS = 8
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Capture:
     """Every file that it is read from."""
     metadata: dict[str, Any] = field(default_factory=dict)
     """What SigMF says about it, with indices counted from its first sample."""
+    channels: int = 1
+    """With several antennas, chunks are [sample, antenna]."""
 
 
 class ByteReader:
@@ -89,8 +92,9 @@ def whole_samples(
 
 
 def decoded(
-    name: str, pieces: Iterable[bytes], raw: RawFormat, at_least: int = 0
+    name: str, pieces: Iterable[bytes], raw: RawFormat, at_least: int = 0, channels: int = 1
 ) -> Iterator[Array]:
     """Yield the samples that these bytes hold."""
-    for data in whole_samples(name, pieces, raw.sample_bytes, at_least):
-        yield raw.decode(np.frombuffer(data, np.uint8))
+    for data in whole_samples(name, pieces, raw.sample_bytes * channels, at_least):
+        samples = raw.decode(np.frombuffer(data, np.uint8))
+        yield samples.reshape(-1, channels) if channels > 1 else samples

@@ -36,6 +36,11 @@ def make_chain(
     monitor: Monitor
     if arguments.bits and arguments.rule:
         raise CommandError("--bits needs the noise, which a bare rule does not measure")
+    if (capture.channels > 1 or arguments.second) and (arguments.rule or not arguments.symbol_rate):
+        raise CommandError(
+            f"the input has {capture.channels} channels, and only the receiver takes several "
+            "antennas or streams: give --symbol-rate, and no --rule"
+        )
     if arguments.symbol_rate:
         sample_rate = arguments.sample_rate or capture.sample_rate
         if not sample_rate:
@@ -77,6 +82,8 @@ def _receiver(
         arguments.symbol_rate,
         arguments.frequency or 0,
         frame=frame_for(modulation, arguments),
+        antennas=capture.channels,
+        streams=2 if arguments.second else 1,
         remove_impulses=not arguments.keep_impulses,
         **settings,
     )

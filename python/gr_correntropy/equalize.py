@@ -14,24 +14,27 @@ import numpy as np
 from gnuradio.correntropy.scoring import Array
 from tqdm import tqdm
 
+from .antennas import side_by_side
 from .capture import Capture
 from .chain import has_complex_symbols, make_chain
 from .destinations import binary_file, descriptor_named, is_standard_output, replacing
 from .errors import CommandError
+from .formats import STANDARD_STREAM
 from .monitor import Monitor
 from .packet_records import PacketRecords, check_frame_options
 from .points import modulation_for
 from .reading import open_capture
 from .report import make_report
 from .streaming import in_background, out_of_line
-from .writing import Output
+from .writing import Output, Write
 
 
 def run(arguments: argparse.Namespace) -> int:
     """Equalize one capture. OUT is replaced only if the signal locked."""
     _check_options(arguments)
     with ExitStack() as stack:
-        capture = open_capture(arguments.input, arguments.format, stack)
+        names = [arguments.input, *arguments.antenna]
+        capture = side_by_side([open_capture(name, arguments.format, stack) for name in names])
         is_complex = has_complex_symbols(capture, arguments)
         modulation = modulation_for(capture, arguments.constellation, is_complex)
         bar = tqdm(total=capture.length, unit="S", unit_scale=True, disable=None, leave=False)
@@ -40,16 +43,21 @@ def run(arguments: argparse.Namespace) -> int:
 
         sps, symbol_rate = _rates(capture, arguments)
         peak = float(np.abs(modulation.points).max())
-        output = Output(arguments.output, capture, is_complex, sps, peak, symbol_rate)
         records = PacketRecords(monitor.block, symbol_rate, arguments) if arguments.length else None
-        write: Callable[[Any], object]
-        if records:
-            write = stack.enter_context(binary_file(arguments.output, capture.files)).write
-        elif arguments.bits:
-            is_hard, width = arguments.bits == "hard", monitor.block.bits_per_symbol()
-            write = stack.enter_context(output.open_bits(arguments.output_format, is_hard, width))
-        else:
-            write = stack.enter_context(output.open(arguments.output_format))
+
+        def opened(name: str) -> Callable[[Any], object]:
+            output = Output(name, capture, is_complex, sps, peak, symbol_rate)
+            if records:
+                return stack.enter_context(binary_file(name, capture.files)).write
+            if arguments.bits:
+                is_hard, width = arguments.bits == "hard", monitor.block.bits_per_symbol()
+                return stack.enter_context(
+                    output.open_bits(arguments.output_format, is_hard, width)
+                )
+            return stack.enter_context(output.open(arguments.output_format))
+
+        outputs = [arguments.output, *filter(None, [arguments.second])]
+        write = _each_stream([opened(name) for name in outputs])
         with ExitStack() as plotting:
             plot_path = _plot_path(arguments)
             draft = plot_path and plotting.enter_context(replacing(plot_path, capture.files))
@@ -63,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
 
         report = make_report(monitor, symbol_rate, is_complex, records.count if records else None)
         text = report.json() if arguments.json else report.text()
-        print(text, file=sys.stderr if is_standard_output(arguments.output) else sys.stdout)
+        print(text, file=sys.stderr if any(map(is_standard_output, outputs)) else sys.stdout)
         if not report.locked:
             raise CommandError(_why_no_lock(capture, monitor, arguments))
         if report.frames == 0:
@@ -74,8 +82,23 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _each_stream(writes: list[Write]) -> Callable[[Any], object]:
+    """Return what writes a chunk, which with two streams has a column for each."""
+    if len(writes) == 1:
+        return writes[0]
+    return lambda chunk: [write(chunk[:, k].copy()) for k, write in enumerate(writes)]
+
+
 def _check_options(arguments: argparse.Namespace) -> None:
     check_frame_options(arguments)
+    if arguments.second and os.path.realpath(arguments.second) == os.path.realpath(
+        arguments.output
+    ):
+        raise CommandError(
+            f"{arguments.second} cannot hold both streams: give --second another name"
+        )
+    if arguments.antenna and STANDARD_STREAM in arguments.antenna:
+        raise CommandError("--antenna takes a file: only IN can be standard input")
     if arguments.symbol_rate and arguments.sps:
         raise CommandError("give --symbol-rate or --sps, not both")
     if arguments.rolloff is not None and not arguments.symbol_rate:

@@ -74,6 +74,16 @@ def _add_equalize(parser: argparse.ArgumentParser) -> None:
     )
     add("--rolloff", type=float, help="of the root-raised-cosine matched filter (default: 0.35)")
 
+    add = parser.add_argument_group("antennas").add_argument
+    add(
+        "--antenna",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="another antenna's capture, on the same clock; give it once for each",
+    )
+    add("--second", metavar="OUT2", help="receive two streams, and write the second one here")
+
     add = parser.add_argument_group("frames").add_argument
     add(
         "--sync",

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .capture import ByteReader, Capture, decoded
+from .capture import CHUNK_SAMPLES, MOST_ANTENNAS, ByteReader, Capture, decoded
 from .choices import FORMATS
 from .errors import CommandError, warn
 from .formats import RAW_FORMATS, STANDARD_STREAM, RawFormat, format_of
@@ -60,20 +60,45 @@ def open_capture(name: str, file_format: str | None, stack: ExitStack) -> Captur
     return capture
 
 
+def _mapped_antennas(
+    name: str, stream: Any, shape: tuple[int, ...], dtype: np.dtype[Any], is_by_columns: bool
+) -> Capture:
+    """The shorter axis is that of the antennas."""
+    try:
+        values = np.memmap(stream, dtype, "r", stream.tell(), shape, "F" if is_by_columns else "C")
+    except (OSError, ValueError) as error:
+        raise CommandError(
+            f"{name} must be a whole file, since it has several rows: {error}"
+        ) from error
+    rows = values.T if shape[0] < shape[1] else values
+    kind = np.complex64 if dtype.kind == "c" else np.float32
+    starts = range(0, len(rows), CHUNK_SAMPLES)
+    chunks = (np.array(rows[start : start + CHUNK_SAMPLES], kind) for start in starts)
+    return Capture(name, chunks, dtype.kind == "c", len(rows), channels=min(shape))
+
+
 def _open_npy(name: str, stream: Any) -> Capture:
     npy = np.lib.format
     try:
         is_version_1 = npy.read_magic(stream) == (1, 0)
         read_header = npy.read_array_header_1_0 if is_version_1 else npy.read_array_header_2_0
-        shape, _, dtype = read_header(stream)
+        shape, is_by_columns, dtype = read_header(stream)
     except ValueError as error:
         raise CommandError(f"{name} is not a NumPy .npy file: {error}") from error
     if dtype.kind not in "iufc":
         raise CommandError(f"{name} holds {dtype} values, not samples")
+    # Two real columns could as well be I and Q.
+    if (
+        len(shape) == 2
+        and 1 < min(shape) <= MOST_ANTENNAS
+        and (dtype.kind == "c" or min(shape) > 2)
+    ):
+        return _mapped_antennas(name, stream, shape, dtype, is_by_columns)
     if sum(size > 1 for size in shape) > 1:
         raise CommandError(
             f"{name} has shape {shape}: save one row of real or complex samples "
-            "(for I and Q columns, x[:, 0] + 1j * x[:, 1])"
+            "(for I and Q columns, x[:, 0] + 1j * x[:, 1]), "
+            f"or a complex row for each of up to {MOST_ANTENNAS} antennas"
         )
     raw = RawFormat(np.empty(0, dtype).real.dtype.str, is_complex=dtype.kind == "c")
     length = math.prod(shape)

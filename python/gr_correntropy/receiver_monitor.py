@@ -23,10 +23,13 @@ class ReceiverMonitor(Monitor):
         self._is_excerpt_locked = False
 
     def run(self, chunks: Iterable[Array], bits: bool = False) -> Iterator[Array]:
-        """Yield one output for each symbol that was sent."""
+        """Yield one output for each symbol that was sent; with two streams, a pair."""
 
         def call(method: Any, *samples: Array) -> Array:
             outputs = method(*samples, reliability=True, bits=bits, unequalized=True)
+            if outputs[0].ndim == 2:  # The figures are those of the first stream.
+                self._note(outputs[0][0], outputs[1][0], outputs[-1][0])
+                return np.asarray(outputs[2 if bits else 0]).swapaxes(0, 1)
             self._note(outputs[0], outputs[1], outputs[-1])
             return np.asarray(outputs[2 if bits else 0])
 
@@ -34,7 +37,7 @@ class ReceiverMonitor(Monitor):
             self.is_silent = self.is_silent and not chunk.any()
             step = round(self._interval * self._samples_a_symbol)
             starts = range(0, len(chunk), step)
-            yield np.concatenate([call(self.block.process, chunk[k : k + step]) for k in starts])
+            yield np.concatenate([call(self.block.process, chunk[k : k + step].T) for k in starts])
         yield call(self.block.flush)
 
     def first_lock(self) -> int | None:

@@ -28,12 +28,16 @@ class Report:
     impulse_rate: float | None
     erased_samples: int
     frames: int | None
+    input_snrs_db: list[float] | None
 
     def json(self) -> str:
         """Return the figures as JSON, which has no NaN or infinity."""
         figures = asdict(self).items()
         return json.dumps(
-            {key: each if math.isfinite(each or 0) else None for key, each in figures}
+            {
+                key: None if isinstance(each, float) and not math.isfinite(each) else each
+                for key, each in figures
+            }
         )
 
     def text(self) -> str:
@@ -51,10 +55,16 @@ class Report:
             rows.append(
                 ("Re-acquisitions", f"{self.reacquisitions} (each may change the rotation)")
             )
+        return "\n".join(f"{name:<18}{value}" for name, value in rows + self._measured_rows())
+
+    def _measured_rows(self) -> list[tuple[str, str]]:
+        rows = []
         if self.mer_db is not None:
             rows.append(("MER", f"{self.mer_db:.1f} dB"))
         if self.snr_db is not None:
             rows.append(("Es/N0", f"{self.snr_db:.1f} dB"))
+        if self.input_snrs_db:
+            rows.append(("Inputs' Es/N0", ", ".join(f"{snr:.1f} dB" for snr in self.input_snrs_db)))
         if self.clock_error is not None:
             rows.append(("Clock error", f"{1e6 * self.clock_error:+.1f} ppm"))
         if self.frequency_offset is not None:
@@ -65,7 +75,7 @@ class Report:
             rows.append(("Impulse rate", f"{self.impulse_rate:.2%}"))
         if self.erased_samples:
             rows.append(("Erased samples", f"{self.erased_samples} (NaN, infinite or huge)"))
-        return "\n".join(f"{name:<18}{value}" for name, value in rows)
+        return rows
 
 
 def make_report(
@@ -81,6 +91,7 @@ def make_report(
         values = [value for each in counted if (value := getattr(each, name)) is not None]
         return float(statistics.median(values)) if values else None
 
+    has_antennas = hasattr(monitor.block, "antennas") and monitor.block.antennas() > 1
     offset = median("frequency_offset") if is_complex else None
     return Report(
         symbols=monitor.symbols,
@@ -97,4 +108,5 @@ def make_report(
         impulse_rate=median("impulse_rate"),
         erased_samples=monitor.block.erased_samples(),
         frames=frames,
+        input_snrs_db=monitor.block.input_snrs() if has_antennas and first is not None else None,
     )

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from .capture import CHUNK_BYTES, ByteReader, Capture, decoded
+from .capture import CHUNK_BYTES, MOST_ANTENNAS, ByteReader, Capture, decoded
 from .errors import CommandError, warn
 from .formats import RawFormat, sigmf_library
 from .sigmf_files import Recording, open_recording
@@ -26,31 +26,33 @@ def open_sigmf(name: str, stack: ExitStack) -> Capture:
     with _explained(name), warnings.catch_warnings(record=True) as complaints:
         recording = open_recording(Path(name), stack)
         described = sigmf.SigMFFile(recording.metadata)
-        if described.num_channels != 1:
-            raise CommandError(f"{name} has {described.num_channels} channels: give one")
+        channels = _count({"core:num_channels": described.num_channels}, "core:num_channels")
+        if not 1 <= channels <= MOST_ANTENNAS:
+            raise CommandError(f"{name} has {channels} channels: give 1 to {MOST_ANTENNAS}")
         fields = described.get_global_info()
         raw = _raw_format(fields["core:datatype"])
         captures = _from_first_sample(described.get_captures(), described.offset)
-        spans = _sample_spans(name, captures, fields, raw.sample_bytes, recording.size)
+        spans = _sample_spans(name, captures, fields, raw.sample_bytes * channels, recording.size)
         annotations = _from_first_sample(described.get_annotations(), described.offset)
         annotated = max(
             (each[_START] + _count(each, "core:sample_count") for each in annotations), default=0
         )
     for complaint in complaints:
         warn(f"{name}: {complaint.message}")
-    length = sum(map(len, spans)) // raw.sample_bytes
+    length = sum(map(len, spans)) // (raw.sample_bytes * channels)
     if annotated > length:
         warn(f"{name} may be cut short: it has {length} samples, and annotations to {annotated}")
 
     pieces = _checked_bytes(name, recording, spans, fields.get("core:sha512"))
     return Capture(
         name,
-        decoded(name, pieces, raw, CHUNK_BYTES // 4),
+        decoded(name, pieces, raw, CHUNK_BYTES // 4, channels),
         raw.is_complex,
         length,
         _sample_rate(name, fields.get("core:sample_rate")),
         [file.stat() for file in recording.files],
         {"global": fields, "captures": captures, "annotations": annotations},
+        channels,
     )
 
 

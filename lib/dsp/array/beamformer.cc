@@ -109,7 +109,6 @@ bool beamformer::aim() {
     d_aimed = head();
     const interval when{std::max(d_aimed - aiming_window, 0.0), d_aimed};
     for (const baseband* input : d_inputs) {
-        if (getenv("BL")) fprintf(stderr,"%.3f ", input->blemishes(when).size()/when.length()); // DEBUG
         if (double(input->blemishes(when).size()) > thick_sparks * when.length()) {
             d_thick_until = d_aimed + thick_spell;
         }
