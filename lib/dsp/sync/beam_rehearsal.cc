@@ -12,6 +12,7 @@ namespace {
 constexpr int symbols_a_tap = 6;
 constexpr int most_taps = 272;
 constexpr int fewest_symbols = 192;
+constexpr double clearly_less = 0.6;
 
 /// A plan for all the beams from the trial's decisions, borne out by a trial of its own.
 std::optional<equalizer_plan> plan_for_all(const trial& run, const beam_window& window,
@@ -89,7 +90,7 @@ void rehearse_beams(rehearsal& run, survey& found, const beam_list& beams, int l
     wanted.reach = std::clamp(run.plan.reach, wanted.reach, most_taps / (4 * window.beams));
     const auto plan = decided ? plan_for_all(*decided, window, format, wanted) : std::nullopt;
     // One beam may do better, with a long equalizer or with its tones subtracted.
-    if (!plan || (streams == 1 && run.locked && run.plan.error < plan->error)) {
+    if (!plan || (streams == 1 && run.locked && run.plan.error < clearly_less * plan->error)) {
         run.plan.beams = {lead};
         return;
     }

@@ -60,20 +60,31 @@ public:
     signal without_stream(int beam) const {
         constexpr int reach = equalizer_plan::shortest_reach;
         constexpr int rounds = 3;
+        constexpr float significance = 4;
         const int count = d_count - 2 * reach;
         signal rest(2 * std::size_t(count));
         buffer<cfloat> left(count);
         buffer<cfloat> response(2 * reach + 1);
         for (int phase = 0; phase < 2; ++phase) {
             const view<cfloat> row = d_columns[phase * d_rows / 2 + beam].all();
-            left.all().copy_from(row + (d_half / d_rows + reach), count);
-            // The symbols are nearly white, so each round leaves little of the last one's error.
-            for (int round = 0; round < rounds; ++round) {
-                response.clear();
-                d_ops.gradient(d_wanted.all(), left.all(), count, response.all(), response.size());
-                d_ops.scale(-1 / float(count), response.all(), response.all(), response.size());
+            const view<cfloat> samples = row + (d_half / d_rows + reach);
+            const auto subtract = [&] {
+                left.all().copy_from(samples, count);
                 d_ops.filter(d_wanted.all(), response.all(), response.size(), left.all(), count);
+            };
+            // The symbols are nearly white, so each round leaves little of the last one's error.
+            response.clear();
+            for (int round = 0; round < rounds; ++round) {
+                subtract();
+                d_ops.scale(-1 / float(count), left.all(), left.all(), count);
+                d_ops.gradient(d_wanted.all(), left.all(), count, response.all(), response.size());
             }
+            // The other stream makes every tap unsure, so those that do not stand out are dropped.
+            const float doubt = d_ops.energy(left.all(), count);
+            for (int k = 0; k < response.size(); ++k) {
+                response.set(k, power(response[k]) > significance * doubt ? response[k] : 0);
+            }
+            subtract();
             for (int k = 0; k < count; ++k) {
                 rest[2 * k + phase] = left[k];
             }
