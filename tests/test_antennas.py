@@ -102,7 +102,7 @@ def test_a_jammer_that_starts_is_nulled():
     sent, clean = unit_link("qpsk", count=16_000)
     jammer = noise(clean.shape, -20, 5) * (np.arange(len(clean)) > 6000 * SPS)
     samples = np.array([clean + jammer, clean - jammer]) + noise((2, len(clean)), 15)
-    assert mer("qpsk", sent, whole(receiver_for("qpsk", samples), samples), 8000) > 17
+    assert mer("qpsk", sent, whole(receiver_for("qpsk", samples), samples), 6500) > 17
 
 
 def test_real_inputs():

@@ -19,6 +19,9 @@ public:
     /// The next `mark` event is to come on the symbol at this time.
     void mark(double time) { d_marks.push_back(time); }
 
+    /// What follows may have another rotation, so its lock gets an event even if there was one
+    /// before.
+    void announce_again() { d_continues = false; }
     /// Sends the engine's outputs up to `end`.
     void pass(std::int64_t end, output_items& out);
     /// Sends them up to the frame, and then the frame instead of those that it covers. With a

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 
 namespace gr::correntropy::dsp {
 
@@ -32,6 +33,14 @@ public:
             ++symbol;
         }
         return symbol;
+    }
+
+    /// From `symbol` on; 1 if there are none.
+    float mean_reliability(std::int64_t symbol) const {
+        const auto from = reliability.begin() + std::ptrdiff_t(index_of(symbol));
+        return from == reliability.end() ? 1
+                                         : std::accumulate(from, reliability.end(), 0.0F) /
+                                               float(reliability.end() - from);
     }
 
     void push(cfloat value, float its_reliability, float its_variance, bool is_locked,

@@ -17,6 +17,7 @@ constexpr double ample_symbols = 800;
 constexpr double trusted_window = 1024;
 // The engine needs this many symbols to lock.
 constexpr double shortest_burst = 128;
+constexpr float drowned_reliability = 0.2F;
 // A second stream that was not found is looked for again after this many symbols.
 constexpr double second_try = 8192;
 
@@ -243,6 +244,7 @@ void synchronizer::adopt(const sighting& seen) {
     } else {
         d_plan = run.plan;
         d_sampler.restart(found, d_plan, d_settled);
+        d_outlet.announce_again();
     }
     // A short window gives the clock well enough for about as long again.
     const bool is_short = found.when.length() < trusted_window;
@@ -273,6 +275,11 @@ void synchronizer::judge_outputs() {
         keep_searching();
         return;
     case state::following:
+        // The engine waits for a jammer to pass, but new beams can null it.
+        if (d_array.several() && outputs.mean_reliability(d_settled) < drowned_reliability &&
+            d_surveyed_end == 0) {
+            d_detector.unlock_from(d_settled);
+        }
         d_settled = std::min(outputs.first_locked(d_settled), std::max(window_end, d_settled));
         if (const std::int64_t end = outputs.first_unlocked(d_settled); end > d_settled) {
             d_settled = d_sampler.time_of(end) < d_trusted_end
