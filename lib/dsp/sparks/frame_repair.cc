@@ -361,28 +361,41 @@ void frame_repair<T>::estimate(hit& found, float level) {
         return; // it must keep its shape for the later stage
     }
     if (found.count <= longest) {
-        d_filler.fit_hit(*d_model, errors() + found.first, found.count, level);
-        const view<T> excess = d_filler.excess();
-        int top = 0;
-        for (int k = 1; k < found.count; ++k) {
-            top = power(excess[k]) > power(excess[top]) ? k : top;
-        }
-        const float size = power(excess[top]) / (signal * d_limits.wanted_share);
-        if (d_limits.wanted_share < 1) {
-            found.peak = std::min(found.first + top, int(searched));
-            found.height = size;
-        }
-        found.height = found.unrung ? std::max(found.height, unrung_weight * size) : found.height;
+        fit_fill(found, level, signal);
+    }
+    if (only > 0 && !found.unrung) {
+        found.filled = found.filled && d_filler.doubt() < harmless_doubt * level;
+    } else if (!found.unrung) {
+        blank_if_tall(found, signal);
+    }
+}
+
+template <class T>
+void frame_repair<T>::fit_fill(hit& found, float level, float signal) {
+    d_filler.fit_hit(*d_model, errors() + found.first, found.count, level);
+    const view<T> excess = d_filler.excess();
+    int top = 0;
+    for (int k = 1; k < found.count; ++k) {
+        top = power(excess[k]) > power(excess[top]) ? k : top;
+    }
+    const float size = power(excess[top]) / (signal * d_limits.wanted_share);
+    if (d_limits.wanted_share < 1) {
+        found.peak = std::min(found.first + top, int(searched));
+        found.height = size;
+    }
+    if (found.unrung) {
         const bool is_plain = power(excess[top]) > plain_hit * level;
-        found.filled = found.unrung
-                           ? size > (is_plain ? d_limits.least_hit : d_limits.least_unrung)
-                           : size > d_limits.least_hit && found.height > d_limits.least_height;
+        found.height = std::max(found.height, unrung_weight * size);
+        found.filled = size > (is_plain ? d_limits.least_hit : d_limits.least_unrung);
+    } else {
+        found.filled = size > d_limits.least_hit && found.height > d_limits.least_height;
     }
-    if (found.unrung || only > 0) {
-        found.filled = found.filled && (found.unrung || d_filler.doubt() < harmless_doubt * level);
-        return;
-    }
-    // A spark that is as smooth as the signal hardly shows in the errors, and can only be blanked.
+}
+
+/// A spark that is as smooth as the signal hardly shows in the errors, and can only be blanked.
+template <class T>
+void frame_repair<T>::blank_if_tall(hit& found, float signal) {
+    constexpr int longest = gap_filler<T>::longest;
     const int reach = std::min(longest, end - found.first);
     int tall = 0;
     int last = 0;

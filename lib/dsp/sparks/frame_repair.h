@@ -85,6 +85,8 @@ private:
     std::optional<int> lone_sample(int peak, float level);
     hit extent(int peak, float level);
     void estimate(hit& found, float level);
+    void fit_fill(hit& found, float level, float signal);
+    void blank_if_tall(hit& found, float signal);
     bool is_speech(int index);
 
     const array_ops<T>* d_ops;

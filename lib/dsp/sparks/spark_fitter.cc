@@ -11,6 +11,7 @@ constexpr int farthest = 3;
 // search would often start a whole cycle out.
 constexpr int phases = 4;
 constexpr int most_steps = 24;
+constexpr double backing_off = 0.3; // of a step that made the fit worse
 // A fit ends once a step would gain less than this share of one error's power.
 constexpr double settled = 0.2;
 
@@ -177,9 +178,10 @@ double spark_fitter<T>::solve_steps(int sparks) {
     return gain;
 }
 
+/// Sets up the group as it stands, and narrows `limits` to where this fit may go.
 template <class T>
-double spark_fitter<T>::fit(const shape& whitened, const background<T>& model, view<T> errors,
-                            float level, std::pair<double, double> limits, spark_group<T>& group) {
+void spark_fitter<T>::load(const shape& whitened, const background<T>& model, view<T> errors,
+                           std::pair<double, double>& limits, const spark_group<T>& group) {
     const int sparks = int(group.sparks.size());
     grow(d_waveforms, 2 * sparks * shape::width);
     d_columns.resize(sparks);
@@ -198,7 +200,8 @@ double spark_fitter<T>::fit(const shape& whitened, const background<T>& model, v
         d_columns.push_back({one.index, model.response()});
     }
     const auto [early, late] = std::minmax_element(d_starts.begin(), d_starts.end());
-    limits = {std::max(limits.first, *early - farthest), std::min(limits.second, *late + farthest)};
+    limits = {std::clamp(*early - farthest, limits.first, limits.second),
+              std::clamp(*late + farthest, limits.first, limits.second)};
     d_first = typename shape::placement(limits.first).first;
     int end = typename shape::placement(limits.second).first;
     for (const column& one : d_columns) {
@@ -208,6 +211,13 @@ double spark_fitter<T>::fit(const shape& whitened, const background<T>& model, v
     d_count = end + shape::width - d_first;
     grow(d_left, d_count);
     d_left.all().copy_from(errors + d_first, d_count);
+}
+
+template <class T>
+double spark_fitter<T>::fit(const shape& whitened, const background<T>& model, view<T> errors,
+                            float level, std::pair<double, double> limits, spark_group<T>& group) {
+    load(whitened, model, errors, limits, group);
+    const int sparks = int(group.sparks.size());
     const double before = d_ops->energy(d_left.all(), d_count);
     const double ridge = level / (group.size_prior + least_power);
 
@@ -226,9 +236,9 @@ double spark_fitter<T>::fit(const shape& whitened, const background<T>& model, v
             break;
         }
         if (cost > best) {
-            for (double& each : d_steps) {
-                each *= step + 1 < most_steps ? 0.3 : 0;
-            }
+            // The last try goes back to the best times.
+            const double share = step + 1 < most_steps ? backing_off : 0;
+            std::for_each(d_steps.begin(), d_steps.end(), [share](double& each) { each *= share; });
             continue;
         }
         best = cost;

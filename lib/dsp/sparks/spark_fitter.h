@@ -60,6 +60,8 @@ private:
         view<T> values;
     };
 
+    void load(const shape& whitened, const background<T>& model, view<T> errors,
+              std::pair<double, double>& limits, const spark_group<T>& group);
     void place(const shape& whitened, const spark_group<T>& group);
     W overlap(const column& a, const column& b) const;
     W match(const column& a) const;
