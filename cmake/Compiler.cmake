@@ -16,3 +16,5 @@ if(SANITIZERS)
         -D_GLIBCXX_ASSERTIONS)
     add_link_options(-fsanitize=${SANITIZERS})
 endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/Unity.cmake)

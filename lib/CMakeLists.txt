@@ -2,6 +2,8 @@ include(dsp/dsp.cmake)
 
 file(GLOB blocks CONFIGURE_DEPENDS blocks/*.cc)
 file(GLOB noise CONFIGURE_DEPENDS dsp/noise/*.cc)
+unite(blocks)
+unite(noise)
 add_library(gnuradio-correntropy ${blocks} ${noise})
 add_library(gnuradio::gnuradio-correntropy ALIAS gnuradio-correntropy)
 # A seed gives the same noise whether or not the processor can fuse multiply-adds.

@@ -1,16 +1,8 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Pybind11.cmake)
 
-pybind11_add_module(_native NO_EXTRAS
-    bindings/adaptive_filter.cc
-    bindings/auto_blocks.cc
-    bindings/auto_receiver.cc
-    bindings/impulsive_noise.cc
-    bindings/isi_channel.cc
-    bindings/module.cc
-    bindings/parameter_set.cc
-    bindings/radio_channel.cc
-    bindings/rule_blocks.cc
-)
+file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cc)
+unite(bindings)
+pybind11_add_module(_native NO_EXTRAS ${bindings})
 target_link_libraries(_native PRIVATE gnuradio-correntropy)
 target_compile_definitions(_native PRIVATE CORRENTROPY_VERSION="${PROJECT_VERSION}")
 # Bindings only forward calls, so build time matters more than their speed.

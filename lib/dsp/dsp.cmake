@@ -8,17 +8,15 @@ find_library(FFTW_THREADS_LIBRARY fftw3f_threads REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cc)
 list(FILTER sources EXCLUDE REGEX /dsp/noise/) # which draws from GNU Radio's generator
 include(${CMAKE_CURRENT_LIST_DIR}/rules/declare/rules.cmake)
-add_library(correntropy-dsp OBJECT ${sources} ${rule_sources})
+set(rules ${sources})
+list(FILTER rules INCLUDE REGEX /dsp/rules/)
+list(FILTER sources EXCLUDE REGEX /dsp/rules/)
+unite(rules)
+unite(sources)
+add_library(correntropy-dsp OBJECT ${sources} ${rules} ${rule_sources})
 
 # Only the multiply-adds that are written out get fused, so every copy of a loop rounds alike.
-list(FILTER sources INCLUDE REGEX /dsp/rules/)
-set_source_files_properties(${sources} ${rule_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
-
-if(SANITIZERS)
-    # Optimising Eigen's instrumented templates would take a quarter of the build.
-    set_property(SOURCE ${CMAKE_CURRENT_LIST_DIR}/core/positive_solver.cc
-        ${CMAKE_CURRENT_LIST_DIR}/rules/cancel/normal_equations.cc APPEND PROPERTY COMPILE_OPTIONS -O0)
-endif()
+set_property(SOURCE ${rules} ${rule_sources} APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=off)
 
 target_include_directories(correntropy-dsp PUBLIC
     ${CMAKE_CURRENT_LIST_DIR}/.. ${CMAKE_CURRENT_LIST_DIR}/../../include

@@ -10,7 +10,7 @@ noise_model model_from(py::handle value) {
     return argument<noise_model>("model", "a noise model such as bernoulli_gaussian()", value);
 }
 
-constexpr const char* doc = R"(Adds impulsive noise to its input.
+constexpr const char* noise_doc = R"(Adds impulsive noise to its input.
 
 Args:
     model: From bernoulli_gaussian(), class_a(), alpha_stable(), rung_sparks(), mains_sparks() or
@@ -19,10 +19,10 @@ Args:
 )";
 
 template <class T>
-void bind_for(py::module_& module) {
+void bind_noise(py::module_& module) {
     using Block = impulsive_noise<T>;
     py::class_<Block, sync_block, block, basic_block, std::shared_ptr<Block>>(
-        module, (std::string("impulsive_noise") + suffix<T>).c_str(), doc)
+        module, (std::string("impulsive_noise") + suffix<T>).c_str(), noise_doc)
         .def(py::init([](py::handle model, py::handle seed) {
                  return Block::make(model_from(model),
                                     argument<std::uint64_t>("seed", "an integer from 0 up", seed));
@@ -48,8 +48,8 @@ void bind_for(py::module_& module) {
 } // namespace
 
 void bind_impulsive_noise(py::module_& module) {
-    bind_for<float>(module);
-    bind_for<gr_complex>(module);
+    bind_noise<float>(module);
+    bind_noise<gr_complex>(module);
 }
 
 } // namespace gr::correntropy::bindings

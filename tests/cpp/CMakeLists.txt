@@ -10,6 +10,7 @@ endif()
 find_package(doctest QUIET)
 if(doctest_FOUND)
     file(GLOB sources CONFIGURE_DEPENDS *.cc)
+    unite(sources)
     add_executable(dsp_tests EXCLUDE_FROM_ALL ${sources})
     target_link_libraries(dsp_tests PRIVATE correntropy-dsp doctest::doctest)
     target_include_directories(dsp_tests PRIVATE .) # where Highway looks to read a file again

@@ -10,7 +10,7 @@ namespace {
 constexpr float damping = 0.8F;
 constexpr float least_curvature = 0.6F;
 constexpr float settled_kurtosis = 5e-4F;
-constexpr int steps_between_variances = 3;
+constexpr int blind_steps_between_variances = 3;
 
 /// Constant modulus alone would gladly put one symbol on each axis. This term rewards outputs that
 /// lie on a line, however it is turning.
@@ -78,7 +78,7 @@ equalized<T> open_eye(const window<T>& input, link_model<T> start, int free_taps
     float last_kurtosis = std::numeric_limits<float>::infinity();
     for (int done = 0;; ++done) {
         tools.filter(input, fit.model, fit.filtered.all());
-        if (done % steps_between_variances == 0) {
+        if (done % blind_steps_between_variances == 0) {
             input.excess_variance(fit.model, fit.excess_variance.all());
         }
         const float energy = setup.ops.energy(fit.filtered.all(), count);

@@ -6,7 +6,7 @@
 namespace gr::correntropy::dsp {
 namespace {
 
-constexpr float two_pi = 2 * M_PI;
+constexpr float full_turn = 2 * M_PI;
 constexpr int highest_harmonic = 64;
 
 cfloat raised(cfloat base, int exponent) {
@@ -122,7 +122,7 @@ spectral_line carrier_search::strongest_line(int count, int harmonic, Sample sam
     const float above = std::sqrt(height(peak + 1));
     const float bend = 2 * std::sqrt(height(peak)) - below - above;
     const float nudge = bend > 0 ? std::clamp((above - below) / (2 * bend), -0.5F, 0.5F) : 0;
-    const float frequency = two_pi * (float(peak) + nudge) / float(run * size);
+    const float frequency = full_turn * (float(peak) + nudge) / float(run * size);
 
     const cfloat step = std::polar(1.0F, -frequency * float(run));
     cfloat turn = std::polar(1.0F, frequency * float(count - run) / 2);

@@ -13,12 +13,12 @@ namespace {
 // start.
 constexpr float least_blind_gain = 1.3F;
 constexpr int blind_starts = 3;
-constexpr int blind_steps = 30;
+constexpr int modulus_steps = 30;
 constexpr int blind_columns = 15;
 constexpr float clear_sigmas = 3.3F;
 // Noise shows a stronger line than this, somewhere in the range, about once in 20 tries.
 constexpr float least_line = 8.5F;
-constexpr int shortest_window = 768;
+constexpr int shortest_sequence_window = 768;
 constexpr int trial_symbols = 1536;
 
 // A model must beat what a wrong signal could show by this much, for each complex symbol.
@@ -96,7 +96,7 @@ public:
     std::optional<tracked<T>> from_blind(unsigned attempt) {
         const int taps = std::min(blind_columns, d_input.count() / 128 + 5) * d_setup.layout.rows;
         return from(
-            open_eye(d_input, blind_start(d_input, attempt), taps | 1, blind_steps, d_tools));
+            open_eye(d_input, blind_start(d_input, attempt), taps | 1, modulus_steps, d_tools));
     }
 
     std::optional<hypothesis<T>> result(tracked<T> best) const;
@@ -296,7 +296,7 @@ template <class T>
 std::optional<hypothesis<T>> fit_sequences(const link_setup<T>& setup, const T* samples,
                                            int symbols) {
     const int count = std::min(symbols - setup.layout.lead(), longest_sequence_window);
-    if (count < shortest_window) {
+    if (count < shortest_sequence_window) {
         return std::nullopt;
     }
     sample_store<T> input(setup.ops, setup.layout.rows, 2 * longest_sequence_window);

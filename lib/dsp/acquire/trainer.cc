@@ -16,7 +16,7 @@ constexpr int echo_reach = 8;
 // A start whose error power is above this is a false one.
 constexpr float worst_match = 0.5F;
 constexpr int level_steps = 6;
-constexpr int tap_steps = 20;
+constexpr int training_steps = 20;
 
 } // namespace
 
@@ -78,7 +78,7 @@ std::optional<hypothesis<T>> trainer<T>::fit(const sample_store<T>& input, symbo
             *stretch, from_previous ? stretch->with_taps_of(*previous) : stretch->centre_tap(),
             &d_sequence[first],
             level_only ? 0 : (count * d_layout.sps / (symbols_per_tap + d_layout.sps - 1)) | 1,
-            level_only ? level_steps : tap_steps, d_tools);
+            level_only ? level_steps : training_steps, d_tools);
         // More taps always fit the sequence better, so charge for them.
         const float used = float(fit.free_taps + 2) / float(count);
         const float noise = fit.model.noise * (1 + used) / std::max(1 - used, 0.05F);

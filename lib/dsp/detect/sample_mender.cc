@@ -7,14 +7,14 @@ namespace {
 // Any link is taken to have this share of its samples hit, and this many for each clear impulse.
 constexpr float least_rate = 2e-4F;
 constexpr float hits_a_clear_one = 2;
-constexpr float clear_power = 1; // the rows have unit power
+constexpr float clear_row_power = 1; // the rows have unit power
 constexpr float rate_gain = gain_for(1024);
 // No sample of the signal has more power than this. On a link with impulses, one is
 // likelier to be an impulse well before that.
 constexpr float rare_power = 40;
 template <class T>
 constexpr float suspect_power = is_complex<T> ? 5.5F : 9.0F;
-constexpr float noise_reach = 2.5F; // standard deviations
+constexpr float mended_reach = 2.5F; // standard deviations
 
 } // namespace
 
@@ -44,7 +44,7 @@ float sample_mender<T>::greatest_power(const channel_model<T>& channel, int row)
         energy += power(channel.at(row, delay));
     }
     const float noise = channel.noise_power();
-    return std::min(power(size * d_setup.symbols.points.peak() + noise_reach * std::sqrt(noise)),
+    return std::min(power(size * d_setup.symbols.points.peak() + mended_reach * std::sqrt(noise)),
                     suspect_power<T> * (energy + noise));
 }
 
@@ -90,7 +90,7 @@ int sample_mender<T>::advance(const sample_store<T>& input, symbol_index end,
             // Both are false for an erased sample.
             const float removed = power((raw - model.dc) * model.scale - d_rows[one.row][at]);
             impulses += int(removed > 4 * one.variance);
-            clear += int(removed > std::max(clear_power, 16 * one.variance));
+            clear += int(removed > std::max(clear_row_power, 16 * one.variance));
         }
     }
     d_rate += rate_gain * (float(clear) / float(block_symbols * d_setup.layout.rows) - d_rate);

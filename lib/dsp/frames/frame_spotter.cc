@@ -4,13 +4,13 @@
 namespace gr::correntropy::dsp {
 namespace {
 
-constexpr int block = 256;
+constexpr int spotting_block = 256;
 // A match is weighed if it has this share of the anchor's amplitude, and followed up with this many
 // nats.
 constexpr float least_match = 0.5F;
 constexpr float promising = 3;
 // A frame that is due is given up with less.
-constexpr float worst_credit = -5;
+constexpr float worst_due_credit = -5;
 
 } // namespace
 
@@ -66,9 +66,9 @@ auto frame_spotter::read(symbol_index start) const -> reading {
 /// The first promising frame among the next `count` starts, or a better one within its reach.
 auto frame_spotter::best_match(int count) -> std::optional<reading> {
     const alphabet<cfloat>& symbols = d_layout.set().symbols;
-    const int starts = int(std::min<symbol_index>(
-        count + d_layout.match_reach(),
-        d_stream.settled() * width() - d_layout.anchor().end + 1 - d_position));
+    const int starts = int(std::min<symbol_index>(count + d_layout.match_reach(),
+                                                  d_stream.settled() * width() -
+                                                      d_layout.anchor().end + 1 - d_position));
     const int length = starts + d_template.size() - 1;
     d_values.make_room(length + max_lanes);
     d_sums.make_room(starts);
@@ -110,7 +110,7 @@ std::optional<bool> frame_spotter::borne_out(const reading& first, bool due, boo
         credit = std::max(credit, evidence_of(first.start, first.turn, {0, size}));
     }
     for (symbol_index next = first.start + size; credit < needed; next += size) {
-        if (credit < (due ? worst_credit : promising) || next - first.start > d_patience) {
+        if (credit < (due ? worst_due_credit : promising) || next - first.start > d_patience) {
             return false;
         }
         if (next + d_layout.anchor().end > settled) {
@@ -150,8 +150,8 @@ std::optional<found_frame> frame_spotter::next(bool ended) {
                 d_stream.outputs().first_locked((d_position + anchor.first) / width()) * width();
             d_position = std::max(d_position, std::min(locked, settled + 1) - anchor.end);
             const symbol_index room = settled - anchor.end + 1 - d_position;
-            const auto count = int(
-                std::min<symbol_index>(block, ended ? room : room - d_layout.match_reach()));
+            const auto count = int(std::min<symbol_index>(
+                spotting_block, ended ? room : room - d_layout.match_reach()));
             if (count <= 0 || locked >= settled) {
                 break;
             }

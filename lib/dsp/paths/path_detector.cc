@@ -11,7 +11,7 @@ constexpr int beam_width = 8;
 // The last symbols of a range are judged with this many after them, beyond a row's length.
 constexpr int run_out = 8;
 // A row ends where the rest of it would add this share to the noise.
-constexpr float cut_off = 0.01F;
+constexpr float row_cut_off = 0.01F;
 // A value with more noise is shrunk, so that a fade gives no huge outputs.
 constexpr float most_variance = 4;
 constexpr float least_precision = 1e-6F;
@@ -150,7 +150,8 @@ private:
         const float lead = std::sqrt(share * std::max(row[0].real(), least_precision) + 1);
         const float scale = share / lead;
         int length = d_band.length;
-        for (float rest = 0; length > 1 && (rest += power(row[length - 1] * scale)) < cut_off;) {
+        for (float rest = 0;
+             length > 1 && (rest += power(row[length - 1] * scale)) < row_cut_off;) {
             --length;
         }
         for (int d = 1; d < length; ++d) {

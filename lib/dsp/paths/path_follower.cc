@@ -18,7 +18,7 @@ constexpr int anchor_fits = 3;
 constexpr int finishing_fits = 2;
 // Extra rounds leave this share of an error.
 constexpr float unmended = 0.02F;
-constexpr int most_rounds = 8;
+constexpr int most_extra_rounds = 8;
 constexpr float least_efficiency = 0.2F;
 // The noise is that of about this many symbols.
 constexpr double noise_memory = 512;
@@ -100,7 +100,8 @@ bool path_follower::grow() {
 /// Unsure decisions side with the fit that made them, so each round mends only a share of its
 /// error.
 void path_follower::settle(int rounds) {
-    rounds += std::min(int(std::log(unmended) / std::log(1 - d_efficiency + 1e-6F)), most_rounds);
+    rounds +=
+        std::min(int(std::log(unmended) / std::log(1 - d_efficiency + 1e-6F)), most_extra_rounds);
     const symbol_index end = d_detected.end;
     const symbol_range last{std::max(end - history(), d_detected.first), end};
     for (int round = 0; round < rounds; ++round) {

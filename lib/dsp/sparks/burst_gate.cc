@@ -11,7 +11,7 @@ namespace {
 constexpr float raised = 2.2F;
 constexpr float loud = 4;
 constexpr int calm_cells = 3;
-constexpr int memory = 32; // cells
+constexpr int gate_memory = 32; // cells
 // Noise that the radio's filter has rung can be predicted a little.
 constexpr float most_predictable = 1.5F;
 // Noise with this many times the signal's power in its band is blanked.
@@ -43,8 +43,8 @@ void burst_gate::take(const cell_powers& cell, std::vector<verdict>& found) {
     d_position += cell_powers::length;
     const bool is_calm = d_averaged < calm_cells || cell.errors <= raised * d_usual.errors;
     if (is_calm && d_open.empty()) {
-        d_averaged = std::min(d_averaged + 1, memory);
-        const float gain = d_averaged == memory ? 1.0F / memory : 1 / float(d_averaged);
+        d_averaged = std::min(d_averaged + 1, gate_memory);
+        const float gain = d_averaged == gate_memory ? 1.0F / gate_memory : 1 / float(d_averaged);
         d_usual = {(1 - gain) * d_usual.samples + gain * cell.samples,
                    (1 - gain) * d_usual.errors + gain * cell.errors};
         return;

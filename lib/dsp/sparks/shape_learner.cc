@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t bank_size = 192;
 // Once the bank is full and the shape holds, one spark in this many is enough.
-constexpr int duty = 64;
+constexpr int learning_duty = 64;
 // The shape is fitted again when this share of the examples, or of the lessons, is new.
 constexpr double fresh_share = 0.25;
 // With this many lessons, the shape's errors add under a fifth to what each fit leaves anyway.
@@ -51,8 +51,8 @@ template <class T>
 bool shape_learner<T>::wants_example(bool is_simple) {
     const bool eager = d_bank.size() < bank_size || d_strangers > 0 ||
                        (!knows_shape() && d_patience < longest_patience);
-    d_skipped += is_simple ? 1 : duty / 8;
-    if (!eager && d_skipped < duty) {
+    d_skipped += is_simple ? 1 : learning_duty / 8;
+    if (!eager && d_skipped < learning_duty) {
         return false;
     }
     d_skipped = 0;

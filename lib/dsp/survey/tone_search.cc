@@ -13,7 +13,7 @@ namespace {
 constexpr double false_tones = 1e-4;
 // Noise passes this once in 50 times. A false one costs no more than a missed one.
 constexpr double known_tone_strength = 4;
-constexpr int floor_bins = 128;
+constexpr int tone_floor_bins = 128;
 // A steady tone shows at least half its amplitude in each of this many parts of the window.
 constexpr int parts = 6;
 
@@ -34,8 +34,8 @@ std::vector<float> periodogram(excerpt x) {
 float floor_near(const std::vector<float>& heights, int index) {
     float highest = 0;
     for (const int way : {-1, 1}) {
-        std::vector<float> side(floor_bins / 2);
-        for (int k = 0; k < floor_bins / 2; ++k) {
+        std::vector<float> side(tone_floor_bins / 2);
+        for (int k = 0; k < tone_floor_bins / 2; ++k) {
             side[k] = bin(heights, index + way * k);
         }
         highest = std::max(highest, noise_floor(std::move(side)));
@@ -72,12 +72,12 @@ std::vector<tone> find_tones(excerpt& x, double band, int most) {
         const double resolution = 1 / (x.step * double(heights.size()));
         const int reach = int(band / resolution);
         const double needed = std::log(2 * reach / false_tones);
-        const std::vector<float> around = smoothed(heights, floor_bins / 2);
+        const std::vector<float> around = smoothed(heights, tone_floor_bins / 2);
         std::optional<int> top;
         for (int k = -reach; k <= reach; ++k) {
             // The first test is only a cheap sieve for the second.
             const float height = bin(heights, k);
-            const auto near = [k](int other) { return std::abs(k - other) < floor_bins / 4; };
+            const auto near = [k](int other) { return std::abs(k - other) < tone_floor_bins / 4; };
             if (height > (top ? bin(heights, *top) : 0) && height > needed / 2 * bin(around, k) &&
                 height > needed * floor_near(heights, k) &&
                 std::none_of(passing.begin(), passing.end(), near)) {

@@ -11,7 +11,7 @@ constexpr float tone_gain = 0.7F;
 // A tone that the matched filter all but stops cannot be measured behind it.
 constexpr float least_response = 0.05F;
 // Two standard deviations, squared. A smaller amplitude may be only noise.
-constexpr float significance = 4;
+constexpr float tone_significance = 4;
 
 } // namespace
 
@@ -51,7 +51,7 @@ void tone_tracker::update(excerpt rest, oscillator carrier, tuning& tuned) {
         known->wave = known->wave.at(time);
         known->wave.frequency += power(tone_gain) * turn / (time - d_last_time);
         known->amplitude += (std::isinf(d_last_time) ? 1 : tone_gain) * error.amplitude;
-        const bool gone = power(measured) < significance * error.variance;
+        const bool gone = power(measured) < tone_significance * error.variance;
         known = gone ? tuned.tones.erase(known) : known + 1;
     }
     d_last_time = time;
@@ -60,7 +60,8 @@ void tone_tracker::update(excerpt rest, oscillator carrier, tuning& tuned) {
     const auto dc = d_matched.input().dc_near(carrier.frequency_at(time));
     if (const auto error = dc ? take_out(relative(*dc), rest) : std::nullopt) {
         const float size = power(error->amplitude);
-        tuned.dc += error->amplitude * (size / (size + significance * error->variance + 1e-37F));
+        tuned.dc +=
+            error->amplitude * (size / (size + tone_significance * error->variance + 1e-37F));
     }
 
     for (const tone& fresh : find_tones(rest, 0.5, most_tones - int(tuned.tones.size()))) {

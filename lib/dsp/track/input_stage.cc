@@ -14,7 +14,7 @@ template <class T>
 constexpr float gaussian_peak = is_complex<T> ? 3.5F : 5.0F;
 constexpr float echo_allowance = 1.5F;
 
-constexpr float level_gain = gain_for(640);
+constexpr float input_level_gain = gain_for(640);
 constexpr float mean_gain = gain_for(3200);
 // DC above this share of the power would eat into the limit.
 constexpr float tolerated_dc = 0.02F;
@@ -78,8 +78,8 @@ void input_stage<T>::learn(symbol_block<T>& block, link_model<T>& model) {
                std::max(all.largest, sums.largest)};
     }
     const float count = float(all.count) + 1e-3F;
-    d_power += level_gain * (all.second / count - d_power) + 1e-20F;
-    d_peak = std::max(d_peak + level_gain * (all.largest - d_peak), least_peak(model));
+    d_power += input_level_gain * (all.second / count - d_power) + 1e-20F;
+    d_peak = std::max(d_peak + input_level_gain * (all.largest - d_peak), least_peak(model));
     d_mean += mean_gain * (all.first / count - d_mean);
 
     // The bias follows drifting DC; now and then hand that over, to keep the rows centred.

@@ -19,7 +19,7 @@ constexpr int longest_interval = 64 * block_symbols;
 // this many taps' worth of noise.
 constexpr float steady_surprise = 3;
 constexpr float moving_surprise = 8;
-constexpr float least_step = 0.4F;
+constexpr float least_channel_step = 0.4F;
 constexpr float noise_memory = 768; // symbols
 // The linear taps and the surprise filters are in no hurry.
 constexpr int plans_between_linear = 4;
@@ -121,7 +121,7 @@ template <class T>
 void sequence_tracker<T>::learn(link_model<T>& model) {
     const channel_model<T>& channel = model.sequence->channel;
     const float surprise = d_sums.surprise(channel);
-    const float step = d_hasty ? 1 : std::max(1 - 1 / surprise, least_step);
+    const float step = d_hasty ? 1 : std::max(1 - 1 / surprise, least_channel_step);
     const float noise_step = d_hasty ? 1 : std::min(float(d_interval) / noise_memory + 0.25F, 1.0F);
     model.dc += step * d_sums.mean() / model.scale;
     const bool all = ++d_plans % plans_between_linear == 0 || d_interval == longest_interval;

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from gnuradio import blocks, fec, gr
 
@@ -11,7 +13,11 @@ from ..simulation import white_noise
 from .outcome import Outcome, Row, panels
 
 _SYMBOL_RATE, _SAMPLE_RATE, _BANDWIDTH, _ROLLOFF = 2400, 9600, 3000, 0.25
-_PATHS = {"delays": [0, 2e-3 * _SYMBOL_RATE], "gains": [0.5**0.5] * 2, "doppler_spread": 1}
+_PATHS: dict[str, Any] = {
+    "delays": [0, 2e-3 * _SYMBOL_RATE],
+    "gains": [0.5**0.5] * 2,
+    "doppler_spread": 1,
+}
 _KNOWN, _DATA, _FRAMES = 31, 256, 72
 _LEAD = 4  # Frames either side of the block, in place of the standard's preamble.
 _CODE = (7, 2, [109, 79])  # Constraint length, 1 / rate and polynomials.
