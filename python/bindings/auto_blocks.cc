@@ -39,8 +39,8 @@ make_auto_equalizer(py::handle constellation, py::handle num_taps, py::handle sp
 }
 
 template <class T>
-py::object equalize(auto_equalizer<T>& block, py::handle x, py::handle training_starts,
-                    bool with_reliability, bool with_bits) {
+py::object equalize_softly(auto_equalizer<T>& block, py::handle x, py::handle training_starts,
+                           bool with_reliability, bool with_bits) {
     soft_outputs soft(with_reliability, with_bits ? block.bits_per_symbol() : 0);
     return soft.after(process_decimating<T>(
         block.decimation(), x, training_starts, [&](py::ssize_t room) { soft.make_room(room); },
@@ -69,7 +69,7 @@ void bind_auto_equalizer(py::module_& module) {
             py::arg("frame") = py::tuple())
         .def("packets", &packets_of<T, Block>, packets_doc)
         .def("decimation", &Block::decimation, "Input samples a symbol.")
-        .def("process", &equalize<T>, py::arg("x"), py::arg("training_starts") = py::tuple(),
+        .def("process", &equalize_softly<T>, py::arg("x"), py::arg("training_starts") = py::tuple(),
              py::arg("reliability") = false, py::arg("bits") = false,
              "Equalizes an array without a flowgraph, keeping state between calls. "
              "training_starts are the indices into x that a training tag would mark. "

@@ -6,7 +6,7 @@
 namespace gr::correntropy::bindings {
 namespace {
 
-constexpr const char* channel_doc = R"(An FIR channel: y = numpy.convolve(x, taps).
+constexpr const char* isi_channel_doc = R"(An FIR channel: y = numpy.convolve(x, taps).
 
 Args:
     taps: A list, or a name from channels.PRESETS.
@@ -25,10 +25,10 @@ std::vector<T> taps_from(py::handle value) {
 }
 
 template <class T>
-void bind_channel(py::module_& module) {
+void bind_isi_channel(py::module_& module) {
     using Block = isi_channel<T>;
     py::class_<Block, block, basic_block, std::shared_ptr<Block>>(
-        module, (std::string("isi_channel") + suffix<T>).c_str(), channel_doc)
+        module, (std::string("isi_channel") + suffix<T>).c_str(), isi_channel_doc)
         .def(py::init([](py::handle taps, py::handle length_tag) {
                  return Block::make(taps_from<T>(taps), text("length_tag", length_tag));
              }),
@@ -61,8 +61,8 @@ void bind_channel(py::module_& module) {
 } // namespace
 
 void bind_isi_channels(py::module_& module) {
-    bind_channel<float>(module);
-    bind_channel<gr_complex>(module);
+    bind_isi_channel<float>(module);
+    bind_isi_channel<gr_complex>(module);
 }
 
 } // namespace gr::correntropy::bindings

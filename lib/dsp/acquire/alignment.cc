@@ -122,5 +122,6 @@ link_model<T> align_with_known(const window<T>& input, const link_model<T>& mode
 // NOLINTEND(bugprone-macro-parentheses)
 CORRENTROPY_INSTANTIATE(float)
 CORRENTROPY_INSTANTIATE(cfloat)
+#undef CORRENTROPY_INSTANTIATE
 
 } // namespace gr::correntropy::dsp

@@ -124,5 +124,6 @@ channel_model<T> fit_channel(const window<T>& input, const candidate<T>& fit) {
 // NOLINTEND(bugprone-macro-parentheses)
 CORRENTROPY_INSTANTIATE(float)
 CORRENTROPY_INSTANTIATE(cfloat)
+#undef CORRENTROPY_INSTANTIATE
 
 } // namespace gr::correntropy::dsp

@@ -249,5 +249,6 @@ candidate<T> fit_known(const window<T>& input, link_model<T> start, const T* kno
 // NOLINTEND(bugprone-macro-parentheses)
 CORRENTROPY_INSTANTIATE(float)
 CORRENTROPY_INSTANTIATE(cfloat)
+#undef CORRENTROPY_INSTANTIATE
 
 } // namespace gr::correntropy::dsp

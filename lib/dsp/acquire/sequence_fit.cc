@@ -315,5 +315,6 @@ std::optional<hypothesis<T>> fit_sequences(const link_setup<T>& setup, const T* 
 // NOLINTEND(bugprone-macro-parentheses)
 CORRENTROPY_INSTANTIATE(float)
 CORRENTROPY_INSTANTIATE(cfloat)
+#undef CORRENTROPY_INSTANTIATE
 
 } // namespace gr::correntropy::dsp

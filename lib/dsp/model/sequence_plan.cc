@@ -237,5 +237,6 @@ T response_through(const tap_layout& layout, const link_model<T>& model,
 // NOLINTEND(bugprone-macro-parentheses)
 CORRENTROPY_INSTANTIATE(float)
 CORRENTROPY_INSTANTIATE(cfloat)
+#undef CORRENTROPY_INSTANTIATE
 
 } // namespace gr::correntropy::dsp
