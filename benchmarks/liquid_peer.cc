@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// liquid-dsp's equalizers over whole arrays, so that the benchmark times them and not Python.
+// liquid-dsp over whole arrays, so that the benchmark times it and not Python.
 #include <complex>
 
 #include <liquid/liquid.h>
@@ -42,5 +42,14 @@ void eqrls_cc(const cfloat* x, int count, int taps) {
     eqrls_cccf equalizer = eqrls_cccf_create(nullptr, taps);
     run<eqrls_cccf_push, eqrls_cccf_execute, eqrls_cccf_step>(equalizer, x, count);
     eqrls_cccf_destroy(equalizer);
+}
+
+// The whole receiver, for 16-QAM. `y` has room for twice `count`.
+void symtrack(cfloat* x, int count, int sps, cfloat* y) {
+    symtrack_cccf tracker =
+        symtrack_cccf_create(LIQUID_FIRFILT_RRC, sps, 7, 0.35F, LIQUID_MODEM_QAM16);
+    unsigned made = 0;
+    symtrack_cccf_execute_block(tracker, x, count, y, &made);
+    symtrack_cccf_destroy(tracker);
 }
 }

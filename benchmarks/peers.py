@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The equalizers and cancellers that we are compared with."""
+"""The equalizers, receivers and cancellers that we are compared with."""
 
 from __future__ import annotations
 
@@ -32,6 +32,10 @@ class Peers:
         if key not in self._rates:
             self._rates[key] = self._timer.calls(process, self._inputs(kind))
         return self._rates[key]
+
+    def symtrack(self, x: Samples, sps: int) -> None:
+        """Runs liquid-dsp's whole receiver."""
+        self._library.symtrack(x.ctypes, len(x), sps, np.empty(2 * len(x), x.dtype).ctypes)
 
     def speex(self, taps: int, frame: int) -> float:
         """On 16-bit samples, which are converted before the clock starts."""

@@ -15,6 +15,7 @@ from timing import Timer
 TABLES = [
     "targets",
     "auto_targets",
+    "receiver_targets",
     "receiver",
     "canceller",
     "by_taps",

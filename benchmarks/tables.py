@@ -28,6 +28,7 @@ from cases import (
 from gnuradio import blocks, correntropy
 from peers import Peers
 from receiver import rates as receiver_rates
+from receiver import target_rates
 from timing import Samples, Timer
 
 Row = list[str]
@@ -119,6 +120,16 @@ class Benchmark:
                 "",
                 against(self.rate(case, "cc", 11), self.peers.liquid("cc", 11, "eqrls"), 10),
             ]
+
+    def receiver_targets(self) -> Iterator[Row]:
+        """auto_receiver with soft bits at 4 samples a symbol, against the faster peer"""
+        yield ["Input", "Target", "process()"]
+        samples = self.timer.length * (2 if self.timer.tries == 1 else 16)
+        peers, ours = target_rates(samples, self.timer.tries, self.peers.symtrack)
+        for name, rate in peers.items():
+            yield [name, "", figure(rate)]
+        for case, rate in ours:
+            yield [case.title, f"{case.target}x", against(rate, max(peers.values()), case.target)]
 
     def receiver(self) -> Iterator[Row]:
         """auto_receiver over a whole file, acquisition included"""

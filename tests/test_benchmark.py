@@ -18,5 +18,6 @@ def test_the_quick_benchmark_writes_its_tables_and_plot(tmp_path):
     report = (tmp_path / "speed.md").read_text()
     for name in [*correntropy.rule_names(), "linear_equalizer", "eqlms", "searching in noise"]:
         assert f" {name} |" in report
-    assert "SpeexDSP, frames of" in report
+    for words in "SpeexDSP, frames of", "symtrack", "2% sparks", "HF fading":
+        assert words in report
     assert (tmp_path / "speed.png").stat().st_size > 10_000
