@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +16,49 @@ from .formats import RawFormat
 CHUNK_SAMPLES = 1 << 17
 CHUNK_BYTES = 1 << 20
 MOST_ANTENNAS = 8
+
+
+def first_antenna(samples: Array) -> Array:
+    """Return one channel of samples that may have a column for each antenna."""
+    return samples if samples.ndim == 1 else samples[:, 0]
+
+
+@dataclass(frozen=True)
+class StoredSamples:
+    """The first antenna's samples in a file that can seek. A slice reads them."""
+
+    length: int
+    read: Callable[[int, int], Array]
+    """Takes the first sample and the one after the last."""
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, span: slice) -> Array:
+        return first_antenna(self.read(*span.indices(self.length)[:2]))
+
+
+def stored_in(
+    stream: Any, span: range, sample_bytes: int, decode: Callable[[bytes], Iterable[Array]]
+) -> StoredSamples:
+    """Return the samples in a span of a file's bytes. Reading them leaves its position alone."""
+
+    def read(start: int, stop: int) -> Array:
+        position = stream.tell()
+        stream.seek(span.start + start * sample_bytes)
+        data = ByteReader(stream).read((stop - start) * sample_bytes)
+        stream.seek(position)
+        return np.concatenate(list(decode(data)))
+
+    return StoredSamples(len(span) // sample_bytes, read)
+
+
+def stored_raw(
+    name: str, stream: Any, span: range, raw: RawFormat, channels: int = 1
+) -> StoredSamples:
+    """The same for a raw format."""
+    size = raw.sample_bytes * channels
+    return stored_in(stream, span, size, lambda data: decoded(name, [data], raw, 0, channels))
 
 
 @dataclass(frozen=True)
@@ -34,6 +77,8 @@ class Capture:
     """What SigMF says about it, with indices counted from its first sample."""
     channels: int = 1
     """With several antennas, chunks are [sample, antenna]."""
+    stored: StoredSamples | None = None
+    """The same samples in any order, where the format allows it."""
 
 
 class ByteReader:

@@ -27,6 +27,13 @@ def has_complex_symbols(capture: Capture, arguments: argparse.Namespace) -> bool
     return capture.is_complex or bool(arguments.frequency)
 
 
+def sample_rate_of(capture: Capture, arguments: argparse.Namespace) -> float:
+    """Return the rate that was given, or else the one that the capture states."""
+    if not (sample_rate := arguments.sample_rate or capture.sample_rate):
+        raise CommandError(f"{capture.name} does not state its rate: give --sample-rate")
+    return float(sample_rate)
+
+
 def make_chain(
     capture: Capture, chunks: Iterable[Array], modulation: Modulation, arguments: argparse.Namespace
 ) -> tuple[Monitor, Iterator[Array]]:
@@ -42,9 +49,7 @@ def make_chain(
             "antennas or streams: give --symbol-rate, and no --rule"
         )
     if arguments.symbol_rate:
-        sample_rate = arguments.sample_rate or capture.sample_rate
-        if not sample_rate:
-            raise CommandError(f"{capture.name} does not state its rate: give --sample-rate")
+        sample_rate = sample_rate_of(capture, arguments)
         receiver = _receiver(capture, modulation, sample_rate, arguments)
         if not arguments.rule:
             if arguments.taps:

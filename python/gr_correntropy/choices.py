@@ -17,4 +17,4 @@ RULES = (
     "rls",
 )
 # End of the rules.
-EXPERIMENTS = ("scip", "mccc-vc", "impulses", "sparks", "receiver", "hf", "cancelling")
+EXPERIMENTS = ("scip", "mccc-vc", "impulses", "sparks", "receiver", "hf", "identify", "cancelling")

@@ -160,7 +160,7 @@ def _findings() -> Iterator[Finding]:
     yield from _check_module()
     yield _check_package("tqdm", "this command")
     yield _check_package("matplotlib", "plots")
-    yield _check_package("scipy", "theory and experiments")
+    yield _check_package("scipy", "identify, theory and experiments")
     yield _check_package("soundfile", "WAV files")
     yield _check_package("sigmf", "SigMF files")
 

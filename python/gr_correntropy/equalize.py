@@ -35,6 +35,11 @@ def run(arguments: argparse.Namespace) -> int:
     with ExitStack() as stack:
         names = [arguments.input, *arguments.antenna]
         capture = side_by_side([open_capture(name, arguments.format, stack) for name in names])
+        chosen = None
+        if arguments.constellation is None:
+            from .unstated import fill_in
+
+            capture, chosen = fill_in(capture, arguments)
         is_complex = has_complex_symbols(capture, arguments)
         modulation = modulation_for(capture, arguments.constellation, is_complex)
         bar = tqdm(total=capture.length, unit="S", unit_scale=True, disable=None, leave=False)
@@ -70,7 +75,7 @@ def run(arguments: argparse.Namespace) -> int:
                 before_and_after(monitor, modulation.points, Path(capture.name).name).savefig(draft)
 
         report = make_report(monitor, symbol_rate, is_complex, records.count if records else None)
-        text = report.json() if arguments.json else report.text()
+        text = report.json(chosen) if arguments.json else report.text()
         print(text, file=sys.stderr if any(map(is_standard_output, outputs)) else sys.stdout)
         if not report.locked:
             raise CommandError(_why_no_lock(capture, monitor, arguments))
@@ -101,6 +106,8 @@ def _check_options(arguments: argparse.Namespace) -> None:
         raise CommandError("--antenna takes a file: only IN can be standard input")
     if arguments.symbol_rate and arguments.sps:
         raise CommandError("give --symbol-rate or --sps, not both")
+    if arguments.constellation is None and not arguments.sps:
+        return  # The symbol rate will be found.
     if arguments.rolloff is not None and not arguments.symbol_rate:
         raise CommandError("--rolloff sets the matched filter, which needs --symbol-rate")
     if arguments.frequency is not None and not arguments.symbol_rate:
@@ -124,13 +131,11 @@ def _with_progress(chunks: Iterable[Array], bar: tqdm[Any]) -> Generator[Array, 
 def _plot_path(arguments: argparse.Namespace) -> Path | None:
     if arguments.plot is None:
         return None
-    from .plot import FILE_TYPES
+    from .plot import picture_path
 
     if not arguments.plot and descriptor_named(arguments.output) is not None:
         raise CommandError("--plot needs a file name when OUT is an open stream")
-    path = Path(arguments.plot or Path(arguments.output).with_suffix(".png"))
-    if path.suffix[1:].lower() not in FILE_TYPES:
-        raise CommandError(f"--plot needs a name that ends in .png, .pdf or .svg, not {path}")
+    path = picture_path(arguments.plot or Path(arguments.output).with_suffix(".png"))
     if os.path.realpath(path) == os.path.realpath(arguments.output):
         raise CommandError(f"{path} cannot be both OUT and the plot")
     return path

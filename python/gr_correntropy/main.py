@@ -41,8 +41,8 @@ def _add_equalize(parser: argparse.ArgumentParser) -> None:
     add(
         "-c",
         "--constellation",
-        required=True,
-        help="a name such as bpsk, 4pam, qpsk, oqpsk, gmsk, 8psk or 16qam, or a file of points",
+        help="a name such as bpsk, 4pam, qpsk, oqpsk, gmsk, 8psk or 16qam, or a file of points "
+        "(default: what identify finds, with the symbol rate, frequency and roll-off)",
     )
 
     add = parser.add_argument_group("files").add_argument
@@ -115,6 +115,22 @@ def _add_equalize(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_identify(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("input", metavar="IN", help="the capture, or - for standard input")
+    add("-f", "--format", choices=FORMATS, type=str.lower, help="of IN (default: its extension)")
+    add("--sample-rate", type=rate, help="samples a second (default: as WAV or SigMF states)")
+    add("--json", action="store_true", help="print the signals as JSON")
+    add(
+        "--plot",
+        nargs="?",
+        const="",
+        metavar="FILE",
+        help="draw the spectrum and the symbols in FILE (default: IN's name with -signals.png, "
+        "in the current folder)",
+    )
+
+
 def _add_experiments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help=f"{', '.join(EXPERIMENTS)} (default: all)")
@@ -138,6 +154,7 @@ def _parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary)
 
+    _add_identify(command("identify", "List the signals in a capture, and how to equalize each."))
     _add_equalize(command("equalize", "Turn a capture into clean soft symbols."))
     _add_experiments(command("experiments", "Run the papers' experiments: plots and a table."))
     command("doctor", "Check the installation and print the fix for what is wrong.")

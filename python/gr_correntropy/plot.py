@@ -1,24 +1,71 @@
-"""The before-and-after figure of `equalize --plot`."""
+"""The figures of `--plot`."""
 
 from __future__ import annotations
 
 from itertools import pairwise
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gnuradio.correntropy.scoring import Array, decibels
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
+from .errors import CommandError
 from .monitor import Monitor
 
+if TYPE_CHECKING:
+    from gnuradio.correntropy.identification import Survey
+
 # Those that Matplotlib writes with no other program's help.
-FILE_TYPES = ("png", "pdf", "svg", "svgz", "eps", "ps", "jpg", "jpeg", "tif", "tiff", "webp")
+_FILE_TYPES = ("png", "pdf", "svg", "svgz", "eps", "ps", "jpg", "jpeg", "tif", "tiff", "webp")
+_MOST_PANELS = 4
+
+
+def picture_path(name: str | Path) -> Path:
+    """Return the path of a plot, if its type can be written."""
+    if Path(name).suffix[1:].lower() not in _FILE_TYPES:
+        raise CommandError(f"--plot needs a name that ends in .png, .pdf or .svg, not {name}")
+    return Path(name)
+
+
+def _titled(title: str, height: float) -> Figure:
+    figure = Figure(figsize=(12, height), layout="constrained")
+    figure.suptitle(title.encode(errors="replace").decode(), parse_math=False)
+    return figure
+
+
+def signals_found(survey: Survey, title: str) -> Figure:
+    """Draw the spectrum with each signal marked, and the symbols of the strongest that locked."""
+    numbered = list(enumerate(survey.signals, 1))
+    locked = [
+        (k, each.constellation, each.symbols) for k, each in numbered if each.symbols is not None
+    ]
+    figure = _titled(title, 7 if locked else 4)
+    grid = figure.add_gridspec(2 if locked else 1, _MOST_PANELS)
+    axes = figure.add_subplot(grid[0, :])
+    axes.plot(survey.frequencies, survey.spectrum_db, "k", linewidth=0.6)
+    axes.set(xlabel="Frequency", ylabel="dB over the noise floor")
+    axes.xaxis.set_major_formatter(EngFormatter("Hz"))
+    axes.margins(0, 0.2)
+    axes.set_xlim(axes.get_xlim())
+    for number, signal in numbered:
+        low, high = signal.frequency - signal.bandwidth / 2, signal.frequency + signal.bandwidth / 2
+        axes.axvspan(low, high, color="C7" if signal.symbols is None else "C0", alpha=0.2)
+        name = "" if signal.symbols is None else f": {signal.constellation}"
+        place = signal.frequency, 0.94 - 0.06 * (number % 2)
+        axes.annotate(f"{number}{name}", place, xycoords=("data", "axes fraction"), ha="center")
+    for column, (number, name, symbols) in enumerate(locked[:_MOST_PANELS]):
+        size = np.percentile(np.abs(symbols), 95)
+        _symbols(figure.add_subplot(grid[1, column]), symbols[-3000:], size, f"{number}: {name}")
+    for panel in figure.axes:
+        panel.grid(alpha=0.3)
+    return figure
 
 
 def before_and_after(monitor: Monitor, points: Array, title: str) -> Figure:
     """Draw constellation or eye before and after, MER over time, taps and frequency response."""
-    figure = Figure(figsize=(12, 7.5), layout="constrained")
-    figure.suptitle(title.encode(errors="replace").decode(), parse_math=False)
+    figure = _titled(title, 7.5)
     axes = figure.subplot_mosaic("BBBAAA;MMTTRR", gridspec_kw={"height_ratios": [3, 2]})
     before = monitor.before[np.isfinite(monitor.before)]
     _symbols(axes["B"], before, np.percentile(np.abs(before), 90) if len(before) else 0, "Before")

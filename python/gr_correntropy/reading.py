@@ -12,7 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from .capture import CHUNK_SAMPLES, MOST_ANTENNAS, ByteReader, Capture, decoded
+from .capture import (
+    CHUNK_SAMPLES,
+    MOST_ANTENNAS,
+    ByteReader,
+    Capture,
+    StoredSamples,
+    decoded,
+    stored_raw,
+)
 from .choices import FORMATS
 from .errors import CommandError, warn
 from .formats import RAW_FORMATS, STANDARD_STREAM, RawFormat, format_of
@@ -50,12 +58,13 @@ def open_capture(name: str, file_format: str | None, stack: ExitStack) -> Captur
 
         capture = open_wav(name, stream, size)
     elif file_format == "npy":
-        capture = _open_npy(name, stream)
+        capture = _open_npy(name, stream, size)
     else:
         raw = RAW_FORMATS[file_format]
         length = None if size is None else size // raw.sample_bytes
         chunks = decoded(name, ByteReader(stream).pieces(), raw)
-        capture = Capture(name, chunks, raw.is_complex, length)
+        stored = stored_raw(name, stream, range(stream.tell(), size), raw) if size else None
+        capture = Capture(name, chunks, raw.is_complex, length, stored=stored)
     capture.files.append(status)
     return capture
 
@@ -72,12 +81,13 @@ def _mapped_antennas(
         ) from error
     rows = values.T if shape[0] < shape[1] else values
     kind = np.complex64 if dtype.kind == "c" else np.float32
+    stored = StoredSamples(len(rows), lambda start, stop: np.array(rows[start:stop], kind))
     starts = range(0, len(rows), CHUNK_SAMPLES)
-    chunks = (np.array(rows[start : start + CHUNK_SAMPLES], kind) for start in starts)
-    return Capture(name, chunks, dtype.kind == "c", len(rows), channels=min(shape))
+    chunks = (stored.read(start, start + CHUNK_SAMPLES) for start in starts)
+    return Capture(name, chunks, dtype.kind == "c", len(rows), channels=min(shape), stored=stored)
 
 
-def _open_npy(name: str, stream: Any) -> Capture:
+def _open_npy(name: str, stream: Any, size: int | None) -> Capture:
     npy = np.lib.format
     try:
         is_version_1 = npy.read_magic(stream) == (1, 0)
@@ -111,4 +121,8 @@ def _open_npy(name: str, stream: Any) -> Capture:
         elif extra := reader.skip():
             warn(f"{name} holds {extra} bytes more than its header states, which are left out")
 
-    return Capture(name, decoded(name, pieces(), raw), raw.is_complex, length)
+    stored = None
+    if size:
+        end = min(size, stream.tell() + length * raw.sample_bytes)
+        stored = stored_raw(name, stream, range(stream.tell(), end), raw)
+    return Capture(name, decoded(name, pieces(), raw), raw.is_complex, length, stored=stored)

@@ -6,6 +6,7 @@ import json
 import math
 import statistics
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from .monitor import Monitor
 
@@ -30,9 +31,9 @@ class Report:
     frames: int | None
     input_snrs_db: list[float] | None
 
-    def json(self) -> str:
+    def json(self, chosen: dict[str, Any] | None = None) -> str:
         """Return the figures as JSON, which has no NaN or infinity."""
-        figures = asdict(self).items()
+        figures = (asdict(self) | {"chosen": chosen}).items()
         return json.dumps(
             {
                 key: None if isinstance(each, float) and not math.isfinite(each) else each

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from .capture import CHUNK_BYTES, MOST_ANTENNAS, ByteReader, Capture, decoded
+from .capture import CHUNK_BYTES, MOST_ANTENNAS, ByteReader, Capture, decoded, stored_raw
 from .errors import CommandError, warn
 from .formats import RawFormat, sigmf_library
 from .sigmf_files import Recording, open_recording
@@ -43,6 +43,9 @@ def open_sigmf(name: str, stack: ExitStack) -> Capture:
     if annotated > length:
         warn(f"{name} may be cut short: it has {length} samples, and annotations to {annotated}")
 
+    whole, stored = range(spans[0].start, spans[-1].stop), None
+    if len(whole) == sum(map(len, spans)) and not name.lower().endswith((".gz", ".xz", ".zip")):
+        stored = stored_raw(name, recording.dataset, whole, raw, channels)
     pieces = _checked_bytes(name, recording, spans, fields.get("core:sha512"))
     return Capture(
         name,
@@ -53,6 +56,7 @@ def open_sigmf(name: str, stack: ExitStack) -> Capture:
         [file.stat() for file in recording.files],
         {"global": fields, "captures": captures, "annotations": annotations},
         channels,
+        stored,
     )
 
 

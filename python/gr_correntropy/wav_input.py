@@ -16,7 +16,15 @@ import numpy as np
 import soundfile
 from gnuradio.correntropy.scoring import Array
 
-from .capture import CHUNK_BYTES, CHUNK_SAMPLES, ByteReader, Capture, whole_samples
+from .capture import (
+    CHUNK_BYTES,
+    CHUNK_SAMPLES,
+    ByteReader,
+    Capture,
+    StoredSamples,
+    stored_in,
+    whole_samples,
+)
 from .errors import CommandError, warn
 
 _BYTE_ORDERS = {b"RIFF": "<", b"RF64": "<", b"BW64": "<", b"RIFX": ">"}
@@ -27,16 +35,18 @@ _SMALLEST_PLACEHOLDER = 0x7FFF0000
 # These are taken for chunks wherever they stand. KiwiSDR puts `kiwi` before each of many `data`.
 _FAMILIAR_CHUNKS = (b"data", b"kiwi", b"LIST", b"id3 ", b"ID3 ")
 _LARGEST_OTHER_CHUNK = 1 << 24
+_UNCOMPRESSED = ("PCM", "FLOAT", "DOUBLE")
 
 
 def open_wav(name: str, stream: io.FileIO, size: int | None) -> Capture:
     """Open a WAV file of `size` bytes, or a pipe."""
-    reader = ByteReader(stream)
+    reader, stored = ByteReader(stream), None
     try:
         if reader.peek(4) in _BYTE_ORDERS or size is None:
             riff = _Riff(name, reader, size)
             sound = riff.as_sound(b"")
             chunks, length = riff.samples(), size and size // riff.block_bytes
+            stored = riff.stored(stream) if sound.subtype.startswith(_UNCOMPRESSED) else None
         else:  # Another container that the library knows, such as Wave64.
             stream.seek(0)
             sound = soundfile.SoundFile(os.dup(stream.fileno()))
@@ -47,7 +57,7 @@ def open_wav(name: str, stream: io.FileIO, size: int | None) -> Capture:
         raise _unreadable(name, "its header is cut short") from error
     if sound.channels > 2:
         raise CommandError(f"{name} has {sound.channels} channels: give mono, or stereo as I and Q")
-    return Capture(name, chunks, sound.channels == 2, length, sound.samplerate)
+    return Capture(name, chunks, sound.channels == 2, length, sound.samplerate, stored=stored)
 
 
 def _unreadable(name: str, cause: str) -> CommandError:
@@ -105,6 +115,20 @@ class _Riff:
         """Yield every sample in the file."""
         for data in whole_samples(self._name, self._data(), self.block_bytes, CHUNK_BYTES // 4):
             yield from _samples_of(self._name, self.as_sound(data))
+
+    def stored(self, stream: io.FileIO) -> StoredSamples | None:
+        """Return the samples of a file that holds them in one run, as KiwiSDR's do not."""
+        if not self._file_size or 0 < self._first_size < CHUNK_BYTES:
+            return None
+        span = range(self._reader.position, self._file_size)
+        if self._first_size and len(span) - self._first_size < _LARGEST_OTHER_CHUNK:
+            span = span[: self._first_size]  # Otherwise the stated size is stale or has wrapped.
+        return stored_in(
+            stream,
+            span,
+            self.block_bytes,
+            lambda data: _samples_of(self._name, self.as_sound(data)),
+        )
 
     def _data(self) -> Iterator[bytes]:
         reader, kind, size = self._reader, b"data", self._first_size

@@ -8,6 +8,7 @@ from . import (
     cancelling,
     deep_nulls,
     hf_coded,
+    identifying,
     impulse_removal,
     mccc_vc_paper,
     raw_captures,
@@ -36,5 +37,6 @@ SUITES: dict[str, list[Callable[[int], Outcome]]] = {
     "nulls": [deep_nulls.deep_nulls],
     "receiver": [raw_captures.raw_captures],
     "hf": [hf_coded.hf_coded],
+    "identify": [identifying.identifying],
     "cancelling": [cancelling.cancelling],
 }

@@ -1,0 +1,110 @@
+"""Lets a receiver try each constellation, and picks the likeliest of those that lock."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._native import modulation_points
+from ..scoring import Array
+
+# Fewest points first.
+REAL_NAMES = ("bpsk", "4pam", "8pam")
+COMPLEX_NAMES = (
+    *("bpsk", "qpsk", "pi4qpsk", "4pam", "8psk", "8pam", "16qam", "16apsk", "16psk"),
+    *("32qam", "32apsk", "64qam", "128qam", "256qam"),
+)
+
+_FEWEST_SYMBOLS, _MOST_SYMBOLS = 200, 3000
+_STRAYS = 0.02  # The share of the symbols that may lie anywhere, as after an impulse.
+_LEAST_EVIDENCE = 0.03  # Nats a symbol.
+# Half the points' spacing, in deviations of the noise. No larger constellation looks this clean.
+_CLEAN = 3.1
+_TIE = 0.25  # Nats a symbol: well under the log(2) that twice the points cost.
+# The correlation of symbols with earlier ones. A tone has 1, and FSK that falls on 8-PSK has 0.7.
+_MOST_PREDICTABLE = 0.6
+
+
+@dataclass(frozen=True)
+class Lock:
+    """A receiver that locked."""
+
+    name: str
+    receiver: Any
+    symbols: Array
+    evidence: float
+    """The log-likelihood ratio for each symbol, of these points against Gaussian ones."""
+    is_clean: bool
+
+
+def best_lock(
+    names: Iterable[str],
+    make: Callable[[str], Any],
+    samples: Array,
+    off_centre: Callable[[Any], float] = lambda _: 0,
+) -> Lock | None:
+    """Run `make(name)` on the samples for each name.
+
+    QPSK and pi/4-QPSK differ only by their carrier, so a tie goes to the least `off_centre`.
+    """
+    locks: list[Lock] = []
+    for name in names:
+        size = len(modulation_points(name))
+        if any(lock.is_clean and len(modulation_points(lock.name)) < size for lock in locks):
+            break
+        if lock := _attempt(name, make(name), samples):
+            locks.append(lock)
+    if not locks:
+        return None
+    longest = max(len(lock.symbols) for lock in locks)
+    best = max(
+        (lock for lock in locks if len(lock.symbols) > longest / 4), key=lambda lock: lock.evidence
+    )
+    twins = [
+        lock
+        for lock in locks
+        if {lock.name, best.name} == {"qpsk", "pi4qpsk"} and lock.evidence > best.evidence - _TIE
+    ]
+    return min([best, *twins], key=lambda lock: off_centre(lock.receiver))
+
+
+def _attempt(name: str, receiver: Any, samples: Array) -> Lock | None:
+    parts = receiver.process(samples, reliability=True), receiver.flush(reliability=True)
+    locked = np.concatenate([symbols[reliability > 0] for symbols, reliability in parts])
+    if len(locked) < _FEWEST_SYMBOLS or _is_predictable(locked):
+        return None
+    points = modulation_points(name)
+    evidence, deviation = _evidence(locked[:: -(-len(locked) // _MOST_SYMBOLS)], points)
+    if not evidence > _LEAST_EVIDENCE:
+        return None
+    spacing = np.sort(np.abs(points[:, None] - points))[:, 1].min()
+    return Lock(name, receiver, locked, evidence, spacing / 2 > _CLEAN * deviation)
+
+
+def _is_predictable(symbols: Array) -> bool:
+    """Carriers, FSK, and tones in AM or FM can fall on a constellation too."""
+    echoes = np.abs(np.fft.ifft(np.abs(np.fft.fft(symbols)) ** 2))
+    return bool(echoes[1:33].max() > _MOST_PREDICTABLE * echoes[0])
+
+
+def _evidence(symbols: Array, points: Array) -> tuple[float, float]:
+    """Fit the noise by expectation-maximization. Returns its deviation in one dimension as well."""
+    half_dimensions = 1 if np.iscomplexobj(symbols) else 0.5
+
+    def gaussian(squares: Array, variance: float) -> Array:
+        return np.asarray(np.exp(-squares / (2 * variance)) / variance**half_dimensions)
+
+    powers = np.abs(symbols).astype(float) ** 2
+    anywhere = gaussian(powers, powers.mean() / (2 * half_dimensions)) + 1e-300
+    squares = np.abs(symbols[:, None] - points).astype(float) ** 2
+    variance = float(squares.min(axis=1).mean()) / (2 * half_dimensions)
+    for _ in range(4):
+        variance = max(variance, 1e-9)
+        each = gaussian(squares, variance) * ((1 - _STRAYS) / len(points))
+        total = each.sum(axis=1) + _STRAYS * anywhere
+        shares = each / total[:, None]
+        variance = float(np.sum(shares * squares) / shares.sum()) / (2 * half_dimensions)
+    return float(np.mean(np.log(total / anywhere))), variance**0.5
