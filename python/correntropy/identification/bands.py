@@ -13,7 +13,8 @@ from .spectra import power_spectrum
 _AVERAGES, _FEWEST_BINS, _MOST_BINS = 128, 64, 1 << 14
 _FLOOR_QUANTILE = 0.1
 _SMOOTHING = 5  # Bins. As a median, it also hides weak tones.
-_LEVEL_STEP = 1.5  # The power ratio between cuts: several times the spread of smoothed noise.
+_LEVEL_STEP = 1.5  # The power ratio between cuts.
+_SPREADS = 3  # In a short capture, the cuts lie this many spreads of the noise apart.
 _DYNAMIC_RANGE = 1e8  # Below this lie the window's leakage and rounding errors.
 _NARROWER = 0.6  # A band within another is a new one if it has at most this share of the width.
 _DC_BINS = 8  # What is left of a wandering DC spike is no wider.
@@ -51,6 +52,7 @@ class Spectrum:
         kept = slice(size // 2 if self._is_real else 0, None)
         self._pieces = np.fft.fftshift([power_spectrum(each, size) for each in pieces], 1)[:, kept]
         self._step = 1 / size
+        self._ratio = max(_LEVEL_STEP, np.exp(_SPREADS * (size / pieces.size) ** 0.5))
         self.frequencies = np.fft.fftshift(np.fft.fftfreq(size))[kept]
         self.density = self._pieces.mean(axis=0)
         self._smooth = ndimage.median_filter(
@@ -89,15 +91,15 @@ class Spectrum:
         origin = self.frequencies[first] - self._step / 2
         enclosing = np.full(len(smooth), np.inf)
         found = []
-        level = self.floor * _LEVEL_STEP
+        level = self.floor * self._ratio
         while level < smooth.max():
             for (run,) in ndimage.find_objects(ndimage.label(smooth > level)[0]):
                 bins = run.stop - run.start
                 is_new = bins <= _NARROWER * enclosing[run.start]
-                if is_new and smooth[run].max() > level * _LEVEL_STEP:
+                if is_new and smooth[run].max() > level * self._ratio:
                     enclosing[run] = bins
                     band = Band(origin + run.start * self._step, origin + run.stop * self._step)
                     if bins > _DC_BINS or not band.holds(0):
                         found.append(band)
-            level *= _LEVEL_STEP
+            level *= self._ratio
         return found

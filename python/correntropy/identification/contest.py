@@ -11,12 +11,13 @@ import numpy as np
 from .._native import modulation_points
 from ..scoring import Array
 
-# Fewest points first.
+# The usual ones first, but each after any that could pass for it, as BPSK that turns does for QPSK.
 REAL_NAMES = ("bpsk", "4pam", "8pam")
 COMPLEX_NAMES = (
-    *("bpsk", "qpsk", "pi4qpsk", "4pam", "8psk", "8pam", "16qam", "16apsk", "16psk"),
-    *("32qam", "32apsk", "64qam", "128qam", "256qam"),
+    *("bpsk", "qpsk", "pi4qpsk", "16qam", "8psk", "64qam", "4pam", "8pam"),
+    *("16apsk", "32apsk", "32qam", "256qam", "128qam", "16psk"),
 )
+_TWINS = {"qpsk", "pi4qpsk"}
 
 _FEWEST_SYMBOLS, _MOST_SYMBOLS = 200, 3000
 _STRAYS = 0.02  # The share of the symbols that may lie anywhere, as after an impulse.
@@ -37,7 +38,8 @@ class Lock:
     symbols: Array
     evidence: float
     """The log-likelihood ratio for each symbol, of these points against Gaussian ones."""
-    is_clean: bool
+    is_certain: bool
+    """Whether every point is used, and the noise is too weak to hide other points."""
 
 
 def best_lock(
@@ -52,8 +54,7 @@ def best_lock(
     """
     locks: list[Lock] = []
     for name in names:
-        size = len(modulation_points(name))
-        if any(lock.is_clean and len(modulation_points(lock.name)) < size for lock in locks):
+        if any(lock.is_certain and {lock.name, name} != _TWINS for lock in locks):
             break
         if lock := _attempt(name, make(name), samples):
             locks.append(lock)
@@ -66,7 +67,7 @@ def best_lock(
     twins = [
         lock
         for lock in locks
-        if {lock.name, best.name} == {"qpsk", "pi4qpsk"} and lock.evidence > best.evidence - _TIE
+        if {lock.name, best.name} == _TWINS and lock.evidence > best.evidence - _TIE
     ]
     return min([best, *twins], key=lambda lock: off_centre(lock.receiver))
 
@@ -74,24 +75,30 @@ def best_lock(
 def _attempt(name: str, receiver: Any, samples: Array) -> Lock | None:
     parts = receiver.process(samples, reliability=True), receiver.flush(reliability=True)
     locked = np.concatenate([symbols[reliability > 0] for symbols, reliability in parts])
-    if len(locked) < _FEWEST_SYMBOLS or _is_predictable(locked):
-        return None
     points = modulation_points(name)
-    evidence, deviation = _evidence(locked[:: -(-len(locked) // _MOST_SYMBOLS)], points)
+    if len(locked) < _FEWEST_SYMBOLS or _is_predictable(locked, points):
+        return None
+    evidence, deviation, uses = _evidence(locked[:: -(-len(locked) // _MOST_SYMBOLS)], points)
     if not evidence > _LEAST_EVIDENCE:
         return None
     spacing = np.sort(np.abs(points[:, None] - points))[:, 1].min()
-    return Lock(name, receiver, locked, evidence, spacing / 2 > _CLEAN * deviation)
+    is_certain = spacing / 2 > _CLEAN * deviation and uses.min() > uses.mean() / 4
+    return Lock(name, receiver, locked, evidence, is_certain)
 
 
-def _is_predictable(symbols: Array) -> bool:
-    """Carriers, FSK, and tones in AM or FM can fall on a constellation too."""
-    echoes = np.abs(np.fft.ifft(np.abs(np.fft.fft(symbols)) ** 2))
-    return bool(echoes[1:33].max() > _MOST_PREDICTABLE * echoes[0])
+def _is_predictable(symbols: Array, points: Array) -> bool:
+    """Carriers, FSK, and tones in AM or FM can fall on a constellation too.
+
+    FSK has only two steps of phase, which may be opposite, and then show in the squares.
+    """
+    powers = (1, 2) if np.any(points.imag) else (1,)
+    spectra = np.fft.fft([symbols**power for power in powers])
+    likeness = np.abs(np.fft.ifft(np.abs(spectra) ** 2))
+    return bool(np.any(likeness[:, 1:33] > _MOST_PREDICTABLE * likeness[:, :1]))
 
 
-def _evidence(symbols: Array, points: Array) -> tuple[float, float]:
-    """Fit the noise by expectation-maximization. Returns its deviation in one dimension as well."""
+def _evidence(symbols: Array, points: Array) -> tuple[float, float, Array]:
+    """Return the evidence, the noise's deviation and each point's uses, as EM fits them."""
     half_dimensions = 1 if np.iscomplexobj(symbols) else 0.5
 
     def gaussian(squares: Array, variance: float) -> Array:
@@ -107,4 +114,4 @@ def _evidence(symbols: Array, points: Array) -> tuple[float, float]:
         total = each.sum(axis=1) + _STRAYS * anywhere
         shares = each / total[:, None]
         variance = float(np.sum(shares * squares) / shares.sum()) / (2 * half_dimensions)
-    return float(np.mean(np.log(total / anywhere))), variance**0.5
+    return float(np.mean(np.log(total / anywhere))), variance**0.5, shares.sum(axis=0)

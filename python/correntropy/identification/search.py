@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
@@ -27,7 +27,8 @@ _SPS = 4
 _MARGIN = 1.2  # A signal's edges reach below the level at which its band was cut.
 _NEAR_ZERO = 0.2  # A real band that starts below this share of its top may be baseband.
 # These bound the time that a crowded capture takes.
-_MOST_BANDS, _MOST_FAILURES, _MOST_FAILURES_A_BAND = 32, 12, 3
+_MOST_BANDS, _MOST_FAILURES = 32, 10
+_MOST_TRIES = 3  # In each band.
 _SAME_RATE = 0.01
 _STANDS_OUT = 10  # The power ratio by which an unknown signal on top of another is one of its own.
 _NEARLY_ALL = 0.9  # Of a band's power: the rest is only the skirt of the band within.
@@ -123,7 +124,9 @@ def _band_of(signal: Signal) -> Band:
 
 
 def _is_from(signal: Signal, clock: Clock) -> bool:
-    """Whether a clock lies in a signal, or is a harmonic that its sidelobes carry."""
+    """Whether a clock lies in or across a signal, or is a harmonic that its sidelobes carry."""
+    if _around(clock.centre, clock.rate).holds(signal.frequency):
+        return True
     multiple = clock.rate / (signal.symbol_rate or math.inf) * (1 + clock.is_staggered)
     has_sidelobes = signal.rolloff is None or signal.rolloff >= _UNSHAPED
     is_harmonic = has_sidelobes and abs(multiple - round(multiple)) < _SAME_RATE
@@ -149,16 +152,17 @@ class _Search:
     def run(self) -> None:
         """Search the strongest bands, and then the whole spectrum, which one signal may fill."""
         whole = Band(0, 0.5) if self._is_real else Band(-0.5, 0.5)
-        # The width counts just enough to put a main lobe before the band that has its sidelobes too.
+        # The width counts just enough to put a main lobe before the band with its sidelobes.
         ranked = sorted(self._bands, key=lambda band: -self.spectrum.power(band) / band.width**0.1)
         for band in [*ranked[:_MOST_BANDS], whole]:
             if any(self._covers(signal, band) for signal in self._found):
                 continue
             stretch = self._stretch_for(band)
-            limit = min(len(self._failed) + _MOST_FAILURES_A_BAND, _MOST_FAILURES)
-            for clock in self._clocks(stretch, band):
-                if len(self._failed) < limit and self._is_new(clock):
+            for clocks in self._clocks(stretch, band):
+                for clock in itertools.islice(filter(self._is_new, clocks), _MOST_TRIES):
                     self._try(stretch, clock)
+            if sum(clock.centre != 0 for clock in self._failed) >= _MOST_FAILURES:
+                return  # Real baseband is not counted: it has few constellations to try.
 
     def try_told(self, rate: float, centre: float) -> None:
         """Try a clock that the search may have missed."""
@@ -215,29 +219,35 @@ class _Search:
             self._held = span, Stretch(cleaned(self._samples[span]))
         return self._held[1]
 
-    def _clocks(self, stretch: Stretch, band: Band) -> list[Clock]:
-        def within(centre: float, width: float) -> Iterator[Clock]:
-            samples, centre, rate = stretch.channel(centre, _MARGIN * width)
-            for clock in find_clocks(samples):
-                place = centre + clock.centre * rate
-                yield replace(clock, rate=clock.rate * rate, centre=place, time=clock.time / rate)
-
-        clocks = list(within(band.centre, band.width))
-        if self._is_real:
-            clocks = [each for each in clocks if each.rate / 2 < each.centre < 0.5 - each.rate / 2]
-            if band.low < _NEAR_ZERO * band.high:
-                clocks[:0] = [
-                    replace(each, centre=0)
-                    for each in within(0, 2 * band.high)
-                    if abs(each.centre) < each.rate / 4 and not each.is_staggered
-                ]
-        return clocks
+    def _clocks(self, stretch: Stretch, band: Band) -> list[list[Clock]]:
+        """Return a band's clocks: as real baseband, if it may be that, and on a carrier."""
+        clocks = _clocks_in(stretch, band)
+        if not self._is_real:
+            return [clocks]
+        clocks = [each for each in clocks if each.rate / 2 < each.centre < 0.5 - each.rate / 2]
+        if band.low > _NEAR_ZERO * band.high:
+            return [clocks]
+        mirrored = _clocks_in(stretch, Band(-band.high, band.high))
+        # A clock near 0 may show in the sidelobe of a baseband signal.
+        baseband = [each for each in mirrored + clocks if abs(each.centre) < each.rate]
+        baseband.sort(key=lambda each: abs(each.centre) > each.rate / 4)
+        return [[replace(each, centre=0) for each in baseband if not each.is_staggered], clocks]
 
     def _try(self, stretch: Stretch, clock: Clock) -> None:
         if signal := _received(stretch, clock):
             self._found.append(signal)
         else:
             self._failed.append(clock)
+
+
+def _clocks_in(stretch: Stretch, band: Band) -> list[Clock]:
+    samples, centre, rate = stretch.channel(band.centre, _MARGIN * band.width)
+    return [
+        replace(
+            each, rate=each.rate * rate, centre=centre + each.centre * rate, time=each.time / rate
+        )
+        for each in find_clocks(samples)
+    ]
 
 
 def _received(stretch: Stretch, clock: Clock) -> Signal | None:
