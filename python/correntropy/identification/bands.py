@@ -53,7 +53,7 @@ class Spectrum:
         self._pieces = np.fft.fftshift([power_spectrum(each, size) for each in pieces], 1)[:, kept]
         self._step = 1 / size
         self._ratio = max(_LEVEL_STEP, np.exp(_SPREADS * (size / pieces.size) ** 0.5))
-        self.frequencies = np.fft.fftshift(np.fft.fftfreq(size))[kept]
+        self.frequencies = (np.arange(size) / size - 0.5)[kept]
         self.density = self._pieces.mean(axis=0)
         self._smooth = ndimage.median_filter(
             self.density, _SMOOTHING, mode="mirror" if self._is_real else "wrap"

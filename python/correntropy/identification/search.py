@@ -124,8 +124,8 @@ def _band_of(signal: Signal) -> Band:
 
 
 def _is_from(signal: Signal, clock: Clock) -> bool:
-    """Whether a clock lies in or across a signal, or is a harmonic that its sidelobes carry."""
-    if _around(clock.centre, clock.rate).holds(signal.frequency):
+    """Whether a clock overlaps a signal, or is a harmonic that its sidelobes carry."""
+    if _around(clock.centre, clock.rate + (signal.symbol_rate or 0)).holds(signal.frequency):
         return True
     multiple = clock.rate / (signal.symbol_rate or math.inf) * (1 + clock.is_staggered)
     has_sidelobes = signal.rolloff is None or signal.rolloff >= _UNSHAPED
