@@ -30,12 +30,23 @@ HWY_INLINE void write(int count, T* out, Values values_at) {
     }
 }
 
+/// Calls `add(k, live)` for each vector. The mask of whole ones is a constant, and costs nothing.
+template <class Add>
+HWY_INLINE void for_vectors(int count, Add add) {
+    int k = 0;
+    for (; k + lanes <= count; k += lanes) {
+        add(k, first_lanes(lanes));
+    }
+    if (k < count) {
+        add(k, first_lanes(count - k));
+    }
+}
+
 template <class Values>
 HWY_INLINE float sum_of_powers(int count, Values values_at) {
     vec total = splat(0.0F);
-    for (int k = 0; k < count; k += lanes) {
-        total = total + keep(first_lanes(count - k), power(values_at(k)));
-    }
+    for_vectors(count,
+                [&](int k, mask live) HWY_ATTR { total = total + keep(live, power(values_at(k))); });
     return sum(total);
 }
 
@@ -71,15 +82,15 @@ class loops final : public array_ops<T> {
         auto first = splat(T{});
         vec second = splat(0.0F);
         vec largest = second;
-        for (int k = 0; k < count; k += lanes) {
+        for_vectors(count, [&](int k, mask live) HWY_ATTR {
             const auto all = load(x + k) - splat(centre);
-            const mask inside = hn::And(power(all) <= splat(limit), first_lanes(count - k));
+            const mask inside = hn::And(power(all) <= splat(limit), live);
             const auto d = keep(inside, all);
             near += count_true(inside);
             first = first + d;
             second = second + power(d);
             largest = hn::Max(largest, power(d));
-        }
+        });
         return {near, sum(first), sum(second), greatest(largest)};
     }
 
@@ -165,10 +176,9 @@ class loops final : public array_ops<T> {
 
     T dot(view<T> a, view<T> b, int count) const override {
         auto total = splat(T{});
-        for (int k = 0; k < count; k += lanes) {
-            const mask live = first_lanes(count - k);
+        for_vectors(count, [&](int k, mask live) HWY_ATTR {
             total = mul_conj_add(keep(live, load(a + k)), keep(live, load(b + k)), total);
-        }
+        });
         return sum(total);
     }
 

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/survey/clock_scanner.h"
 
+#include "dsp/core/views.h"
 #include "dsp/frontend/fourier.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace gr::correntropy::dsp {
@@ -54,11 +56,21 @@ clock_scanner::clock_scanner(resampler& wide, const signal_format& format)
       d_half_width(int(std::min(format.rolloff, widest_edge) * d_hop) + 1),
       d_carrier_step(std::max(d_half_width / 2, 1)),
       d_carriers(d_has_carrier ? 2 * int(widest_trial * 2 * d_hop / d_carrier_step) + 1 : 1),
-      d_bins(bin_of(d_carriers - 1) + d_half_width + 1), d_window(hann(2 * d_hop * sps)),
-      d_samples(d_window.size()) {
+      d_bins(bin_of(d_carriers - 1) + d_half_width + 1), d_samples(2 * d_hop * sps),
+      d_transform(int(d_samples.size())), d_levels(d_samples.size()),
+      d_product_powers(d_bins + stream_ops::filter_bank::length_unit), d_variances(d_carriers) {
+    float sign = -1;
+    for (const cfloat weight : hann(int(d_samples.size()))) {
+        sign = -sign;
+        d_window.insert(d_window.end(), 2, sign * weight.real());
+    }
     for (int k = -d_half_width; k <= d_half_width; ++k) {
         d_edge.push_back(float(std::cos(M_PI_2 * k / (d_half_width + 1))));
+        d_edge_taps.insert(d_edge_taps.end(), 2, d_edge.back());
+        d_squared_edge_taps.insert(d_squared_edge_taps.end(), 2, power(d_edge.back()));
     }
+    d_edge_taps.resize(2 * round_up(int(d_edge.size()), stream_ops::filter_bank::length_unit));
+    d_squared_edge_taps.resize(d_edge_taps.size());
 }
 
 void clock_scanner::restart(double time, double centre) {
@@ -69,40 +81,89 @@ void clock_scanner::restart(double time, double centre) {
 
 void clock_scanner::release(double time) {
     for (; d_segments.size() > 1 && d_start + d_hop < time; d_start += d_hop) {
+        d_spare.push_back(std::move(d_segments.front()));
         d_segments.pop_front();
     }
 }
 
-void clock_scanner::scan_segment() {
+/// Leaves the next spectrum in d_transform, at unit power.
+void clock_scanner::transform_segment() {
     const int size = int(d_samples.size());
     const int kept = d_segments.empty() ? 0 : size / 2;
     std::copy_n(d_samples.end() - kept, kept, d_samples.begin());
     const double start = middle_of(int(d_segments.size())) - d_hop + double(kept) / sps;
     d_wide.sample({{0, 0, d_centre}, {}, {}}, start, 1.0 / sps, size - kept, &d_samples[kept]);
 
-    excerpt windowed{d_samples};
-    windowed.normalise();
-    for (int k = 0; k < size; ++k) {
-        windowed.samples[k] *= d_window[k].real();
+    const auto* const parts = reinterpret_cast<const float*>(d_samples.data());
+    std::array<double, 8> energies{}; // several, so that no addition waits for the one before
+    for (int k = 0; k < 2 * size; k += int(energies.size())) {
+        for (int n = 0; n < int(energies.size()); ++n) {
+            energies[n] += power(double(parts[k + n]));
+        }
     }
-    const signal spectrum = dft(windowed.samples, size);
-    std::vector<float> heights = powers(spectrum);
-    const std::vector<float> levels = smoothed(heights, whitening_reach);
+    const double energy = std::accumulate(energies.begin(), energies.end(), 0.0);
+    const auto gain = float(1 / (std::sqrt(energy / size) + 1e-30));
+    auto* const windowed = reinterpret_cast<float*>(d_transform.samples());
+    for (int k = 0; k < 2 * size; ++k) {
+        windowed[k] = parts[k] * gain * d_window[k];
+    }
+    d_transform.forward();
+}
 
-    segment& made = d_segments.emplace_back(segment{signal(d_bins), std::vector<float>(d_bins),
-                                                    std::move(heights), signal(d_carriers),
-                                                    std::vector<float>(d_carriers)});
-    for (int k = 0; k < d_bins; ++k) {
-        const int upper = k - d_bins / 2 + d_hop;
-        const int lower = upper - 2 * d_hop;
+void clock_scanner::scan_segment() {
+    transform_segment();
+    const int size = int(d_samples.size());
+    if (d_spare.empty()) {
+        d_spare.push_back({signal(d_product_powers.size()), std::vector<float>(d_bins),
+                           std::vector<float>(size), signal(d_carriers),
+                           std::vector<float>(d_carriers)});
+    }
+    segment& made = d_segments.emplace_back(std::move(d_spare.back()));
+    d_spare.pop_back();
+
+    const cfloat* const spectrum = d_transform.spectrum();
+    std::transform(spectrum, spectrum + size, made.powers.begin(), power<cfloat>);
+    const int lower = size / 2 - d_bins / 2 - d_hop;
+    const int upper = lower + 2 * d_hop;
+    const int bins = d_bins;
+    for (int k = lower; k < upper + bins; ++k) {
+        float total = 0;
+        for (int n = -whitening_reach; n <= whitening_reach; ++n) {
+            total += made.powers[k + n];
+        }
         // The floor keeps rounding errors in an empty band from counting.
-        made.levels[k] = std::sqrt((bin(levels, upper) + 1e-6F) * (bin(levels, lower) + 1e-6F));
-        made.products[k] = bin(spectrum, upper) * std::conj(bin(spectrum, lower)) / made.levels[k];
+        d_levels[k] = total * (1.0F / (2 * whitening_reach + 1)) + 1e-6F;
     }
-    for (int carrier = 0; carrier < d_carriers; ++carrier) {
-        made.variances[carrier] =
-            add_up(d_edge, &made.products[bin_of(carrier) - d_half_width], made.sums[carrier]);
+    for (int k = 0; k < bins; ++k) {
+        made.levels[k] = std::sqrt(d_levels[upper + k] * d_levels[lower + k]);
     }
+    // Part by part, which the compiler can vectorise.
+    const auto* const a = reinterpret_cast<const float*>(spectrum + upper);
+    const auto* const b = reinterpret_cast<const float*>(spectrum + lower);
+    auto* const products = reinterpret_cast<float*>(made.products.data());
+    for (int k = 0; k < bins; ++k) {
+        const float scale = 1 / made.levels[k];
+        const float re = a[2 * k] * b[2 * k] + a[2 * k + 1] * b[2 * k + 1];
+        const float im = a[2 * k + 1] * b[2 * k] - a[2 * k] * b[2 * k + 1];
+        products[2 * k] = scale * re;
+        products[2 * k + 1] = scale * im;
+    }
+    sum_edges(made);
+}
+
+/// As add_up() round each trial carrier.
+void clock_scanner::sum_edges(segment& made) {
+    const auto filter = [this](const signal& in, const aligned_vector<float>& taps, signal& out) {
+        stream_ops::interpolate(in.data(), {taps.data(), 1, int(taps.size() / 2)}, 0,
+                                d_carrier_step, d_carriers, out.data());
+    };
+    const auto* const parts = reinterpret_cast<const float*>(made.products.data());
+    std::transform(parts, parts + 2 * d_bins, reinterpret_cast<float*>(d_product_powers.data()),
+                   [](float part) { return part * part; });
+    filter(made.products, d_edge_taps, made.sums);
+    filter(d_product_powers, d_squared_edge_taps, d_variances);
+    std::transform(d_variances.begin(), d_variances.end(), made.variances.begin(),
+                   [](cfloat both) { return both.real() + both.imag(); });
 }
 
 std::pair<int, int> clock_scanner::segments_in(interval window) const {
@@ -128,18 +189,53 @@ auto clock_scanner::best_clock(int carrier, interval window) const -> trial {
     return best_clock(sums_of(carrier, window), variance);
 }
 
+/// Those that cannot reach `needed` are left at 0.
+auto clock_scanner::try_carriers(interval window, double needed) const -> std::vector<trial> {
+    const auto [first, last] = segments_in(window);
+    const int carriers = d_carriers;
+    std::vector<const cfloat*> rows(last - first);
+    std::vector<float> variances(carriers);
+    std::vector<float> in_step(carriers); // no clock's sum can be larger
+    for (int k = first; k < last; ++k) {
+        const segment& each = d_segments[k];
+        rows[k - first] = each.sums.data();
+        for (int carrier = 0; carrier < carriers; ++carrier) {
+            variances[carrier] += each.variances[carrier];
+            in_step[carrier] += std::sqrt(power(each.sums[carrier]));
+        }
+    }
+    std::vector<trial> trials(carriers);
+    excerpt sums{signal(rows.size())};
+    for (int carrier = 0; carrier < carriers; ++carrier) {
+        if (power(in_step[carrier]) >= needed * noise_of(variances[carrier])) {
+            std::transform(rows.begin(), rows.end(), sums.samples.begin(),
+                           [carrier](const cfloat* row) { return row[carrier]; });
+            trials[carrier] = best_clock(sums, variances[carrier]);
+        }
+    }
+    return trials;
+}
+
+/// The power that noise gives a sum, from that of all the products in it.
+double clock_scanner::noise_of(double variance) const {
+    return (d_has_carrier ? 1 : 2) * redundancy * variance + 1e-3;
+}
+
 /// `variance` is the power of all the products in the sums.
 auto clock_scanner::best_clock(const excerpt& sums, double variance) const -> trial {
-    variance = (d_has_carrier ? 1 : 2) * redundancy * variance + 1e-3;
     const int size = power_of_two(2 * sums.size());
-    const std::vector<float> heights = powers(dft(sums.samples, size));
+    const signal spectrum = dft(sums.samples, size);
     const int reach = int(std::ceil(signal_format::widest_clock_error * d_hop * size));
     int top = 0;
+    float highest = power(spectrum[0]);
     for (int k = -reach; k <= reach; ++k) {
-        top = bin(heights, k) > bin(heights, top) ? k : top;
+        if (const float here = power(bin(spectrum, k)); here > highest) {
+            highest = here;
+            top = k;
+        }
     }
-    const auto height = [&](int k) { return std::sqrt(bin(heights, top + k)); };
-    return {bin(heights, top) / variance,
+    const auto height = [&](int k) { return std::sqrt(power(bin(spectrum, top + k))); };
+    return {highest / noise_of(variance),
             (top + peak_offset(height(-1), height(0), height(1))) / (size * d_hop)};
 }
 
@@ -197,13 +293,10 @@ std::optional<sighting> clock_scanner::look(interval window) {
     while (int(d_segments.size()) < last) {
         scan_segment();
     }
-    std::vector<trial> trials(d_carriers);
-    for (int carrier = 0; carrier < d_carriers; ++carrier) {
-        trials[carrier] = best_clock(carrier, window);
-    }
     const double places =
         d_carriers * (4 * signal_format::widest_clock_error * window.length() + 1);
     const double needed = std::log(places / false_alarms);
+    const std::vector<trial> trials = try_carriers(window, needed);
 
     std::optional<sighting> best;
     for (int carrier = 0; carrier < d_carriers; ++carrier) {
@@ -242,11 +335,12 @@ std::optional<sighting> clock_scanner::look(interval window) {
 /// The bins round which a band a symbol rate wide is far stronger than at one of its edges.
 std::vector<int> clock_scanner::bands_without_edges(interval window) const {
     const auto [first, last] = segments_in(window);
-    std::vector<float> levels(d_window.size());
+    std::vector<float> levels(d_samples.size());
     for (int k = first; k < last; ++k) {
         std::transform(levels.begin(), levels.end(), d_segments[k].powers.begin(), levels.begin(),
                        std::plus());
     }
+    std::rotate(levels.begin(), levels.begin() + int(levels.size() / 2), levels.end());
     for (float& level : levels) {
         level = std::log(level + 1e-6F); // so that tones count for little
     }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/core/fft.h"
 #include "dsp/frontend/resampler.h"
 #include "dsp/frontend/signal_format.h"
 #include "dsp/survey/scanner.h"
@@ -25,7 +26,7 @@ private:
     struct segment {
         signal products;
         std::vector<float> levels; // by which they were divided
-        std::vector<float> powers; // of the whole spectrum
+        std::vector<float> powers; // of the whole spectrum, with 0 in the middle
         signal sums;
         std::vector<float> variances;
     };
@@ -44,9 +45,13 @@ private:
 
     double middle_of(int index) const { return d_start + (index + 1) * d_hop; }
     int bin_of(int carrier) const { return d_half_width + carrier * d_carrier_step; }
+    void transform_segment();
     void scan_segment();
+    void sum_edges(segment& made);
+    std::vector<trial> try_carriers(interval window, double needed) const;
     excerpt sums_of(int carrier, interval window) const;
     trial best_clock(int carrier, interval window) const;
+    double noise_of(double variance) const;
     trial best_clock(const excerpt& sums, double variance) const;
     std::vector<int> bands_without_edges(interval window) const;
     std::optional<sighting> look_under_null(interval window) const;
@@ -61,13 +66,18 @@ private:
     int d_carrier_step; // bins
     int d_carriers;
     int d_bins;
-    signal d_window;
+    std::vector<float> d_window; // twice each, for I and Q; it moves 0 to the spectrum's middle
     std::vector<float> d_edge; // the weight of each bin round a trial carrier
+    aligned_vector<float> d_edge_taps, d_squared_edge_taps; // the same as filters
 
     double d_start = 0;
     double d_centre = 0;
     std::deque<segment> d_segments;
-    signal d_samples; // of the last segment
+    std::vector<segment> d_spare; // for their memory
+    signal d_samples;             // of the last segment
+    fft d_transform;
+    std::vector<float> d_levels;
+    signal d_product_powers, d_variances;
 };
 
 } // namespace gr::correntropy::dsp
