@@ -44,6 +44,22 @@ HWY_INLINE vec add_up(const labelled_factor& factor, pack<T> y, vec precision, f
     return total;
 }
 
+HWY_INLINE void store_by_symbol(const vec* ratios, int width, int symbols, float* out) {
+    if (symbols == lanes && width == 2) {
+        hn::StoreInterleaved2(ratios[0], ratios[1], float_tag(), out);
+    } else if (symbols == lanes && width == 4) {
+        hn::StoreInterleaved4(ratios[0], ratios[1], ratios[2], ratios[3], float_tag(), out);
+    } else {
+        for (int bit = 0; bit < width; ++bit) {
+            HWY_ALIGN float each[lanes];
+            store(ratios[bit], each);
+            for (int lane = 0; lane < symbols; ++lane) {
+                out[std::ptrdiff_t(lane) * width + bit] = each[lane];
+            }
+        }
+    }
+}
+
 template <class T>
 class loops final : public bit_ops<T> {
     void demap(const std::vector<labelled_factor>& factors, int width, const bit_model& model,
@@ -68,18 +84,16 @@ class loops final : public bit_ops<T> {
                 others[1] = add_up<float>(factors[0], y.re, precision, shaping, sums);
                 others[0] = add_up<float>(factors[1], y.im, precision, shaping, sums);
             }
+            vec ratios[most_bits];
             for (std::size_t n = 0; n < factors.size(); ++n) {
                 for (const int bit : factors[n].bits) {
                     const vec odds = mul_add(sums.of[bit][1], others[n], floor) /
                                      mul_add(sums.of[bit][0], others[n], floor);
-                    HWY_ALIGN float each[lanes];
-                    store(keep(variance < splat(no_limit), natural_log(odds)), each);
-                    float* const out = bits + std::ptrdiff_t(k) * width + (width - 1 - bit);
-                    for (int lane = 0; lane < std::min(lanes, count - k); ++lane) {
-                        out[std::ptrdiff_t(lane) * width] = each[lane];
-                    }
+                    ratios[width - 1 - bit] = keep(variance < splat(no_limit), natural_log(odds));
                 }
             }
+            store_by_symbol(ratios, width, std::min(lanes, count - k),
+                            bits + std::ptrdiff_t(k) * width);
         }
     }
 };

@@ -11,6 +11,7 @@
 #include <hwy/foreach_target.h>
 
 #include "dsp/simd/correlate-inl.h"
+#include "dsp/simd/for_vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gr::correntropy::dsp::HWY_NAMESPACE {
@@ -30,23 +31,11 @@ HWY_INLINE void write(int count, T* out, Values values_at) {
     }
 }
 
-/// Calls `add(k, live)` for each vector. The mask of whole ones is a constant, and costs nothing.
-template <class Add>
-HWY_INLINE void for_vectors(int count, Add add) {
-    int k = 0;
-    for (; k + lanes <= count; k += lanes) {
-        add(k, first_lanes(lanes));
-    }
-    if (k < count) {
-        add(k, first_lanes(count - k));
-    }
-}
-
 template <class Values>
 HWY_INLINE float sum_of_powers(int count, Values values_at) {
     vec total = splat(0.0F);
-    for_vectors(count,
-                [&](int k, mask live) HWY_ATTR { total = total + keep(live, power(values_at(k))); });
+    for_vectors(count, [&](int k, mask live)
+                           HWY_ATTR { total = total + keep(live, power(values_at(k))); });
     return sum(total);
 }
 

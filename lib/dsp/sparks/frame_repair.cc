@@ -55,23 +55,23 @@ void frame_repair<T>::load(view<T> samples, std::int64_t position, const std::ve
     constexpr int past = error_window + event_reach;
     model.whiten(cleaned() - past, 0, own(d_errors) - past, past + end);
     (own(d_errors) + end).clear(2 * spark_shape<T>::width);
-    d_floor = std::max(usual_power(*d_ops, errors(), searched), model.least_error());
+    d_floor = std::max(d_loops->usual_power(errors(), searched), model.least_error());
     fill_erased(erased);
 }
 
 template <class T>
 float frame_repair<T>::signal_power(int index) const {
     const int after = std::min(index, end - signal_window / 2);
-    return std::max({usual_power(*d_ops, cleaned() + (index - signal_window), signal_window),
-                     usual_power(*d_ops, cleaned() + after, std::min(signal_window, end - after)),
+    return std::max({d_loops->usual_power(cleaned() + (index - signal_window), signal_window),
+                     d_loops->usual_power(cleaned() + after, std::min(signal_window, end - after)),
                      least_power});
 }
 
 template <class T>
 float frame_repair<T>::error_level(int index) const {
     const view<T> at = errors() + index;
-    return std::max({usual_power(*d_ops, at - (event_reach + error_window), error_window),
-                     usual_power(*d_ops, at + event_reach, error_window), d_model->least_error()});
+    return std::max({d_loops->usual_power(at - (event_reach + error_window), error_window),
+                     d_loops->usual_power(at + event_reach, error_window), d_model->least_error()});
 }
 
 /// Subtracts the filler's estimate.
@@ -207,7 +207,7 @@ void frame_repair<T>::store_group() {
 template <class T>
 void frame_repair<T>::fit_sparks(const spark_shape<T>& plain, const spark_shape<T>& whitened,
                                  float misfit) {
-    error_peaks<T, searched> peaks(*d_ops, errors());
+    error_peaks<T, searched> peaks(*d_loops, errors());
     d_explained = true;
     // The matched filter finds sparks whose largest error alone would not stand out.
     const float significance = d_limits.spark_significance;
@@ -249,13 +249,13 @@ void frame_repair<T>::fit_sparks(const spark_shape<T>& plain, const spark_shape<
         peaks.changed(anchor - reach - spark_shape<T>::lead,
                       anchor + reach + spark_shape<T>::length);
         if (d_sparks.size() > 2) { // in a storm, the floor only shows as the large sparks go
-            d_floor = std::max(usual_power(*d_ops, errors(), searched), d_model->least_error());
+            d_floor = std::max(d_loops->usual_power(errors(), searched), d_model->least_error());
         }
     }
     for (const spark<T>& one : d_sparks) {
         plain.add(one, -1, own(d_cleaned));
     }
-    if (!d_sparks.empty() && is_tall(0, searched, usual_power(*d_ops, cleaned(), searched))) {
+    if (!d_sparks.empty() && is_tall(0, searched, d_loops->usual_power(cleaned(), searched))) {
         drop_failures(plain, whitened);
     }
 }
@@ -353,7 +353,7 @@ void frame_repair<T>::estimate(hit& found, float level) {
     const bool wary = d_limits.least_height > 0 && !found.unrung;
     const float signal =
         std::max(signal_power(found.peak),
-                 wary ? usual_power(*d_ops, cleaned() - history, history + end) : 0);
+                 wary ? d_loops->usual_power(cleaned() - history, history + end) : 0);
     const int after = found.first + found.count;
     found.height = power(cleaned()[found.peak]) / signal;
     if (only > 0 && !found.unrung &&
@@ -417,7 +417,7 @@ void frame_repair<T>::fill_hits() {
     if (d_explained) {
         return;
     }
-    error_peaks<T, searched> peaks(*d_ops, errors());
+    error_peaks<T, searched> peaks(*d_loops, errors());
     while (const auto peak = peaks.next(d_limits.significance * d_floor)) {
         const auto covers = [&](const hit& known) {
             return *peak >= known.first && *peak < known.first + known.count + quiet_run;

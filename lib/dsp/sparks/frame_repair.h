@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/core/level.h"
 #include "dsp/sparks/clip_level.h"
 #include "dsp/sparks/error_peaks.h"
 #include "dsp/sparks/gap_filler.h"
@@ -90,6 +91,7 @@ private:
     bool is_speech(int index);
 
     const array_ops<T>* d_ops;
+    const spark_ops<T>* d_loops = &spark_ops<T>::current();
     const background<T>* d_model = nullptr;
     view<T> d_samples;
     std::int64_t d_position = 0;

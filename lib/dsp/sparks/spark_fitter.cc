@@ -27,9 +27,9 @@ void grow(buffer<T>& values, int size) {
 template <class T>
 spark<T> spark_fitter<T>::locate(const shape& whitened, view<T> errors, int anchor) {
     constexpr int places = 2 * farthest + 1;
-    grow(d_waveforms, 2 * shape::width);
+    grow(d_waveforms, shape::width);
     const span<T> waveform = d_waveforms.all();
-    const span<T> matches = waveform + shape::width;
+    std::array<T, places> matches;
     spark<T> best{double(anchor)};
     double best_gain = 0;
     for (int phase = 0; phase < phases; ++phase) {
@@ -37,10 +37,9 @@ spark<T> spark_fitter<T>::locate(const shape& whitened, view<T> errors, int anch
         const typename shape::placement at(time);
         whitened.waveform(at, waveform);
         const double energy = d_ops->energy(waveform, shape::width) + least_power;
-        d_ops->fill(0, matches, places);
-        d_ops->gradient(errors + at.first, waveform, shape::width, matches, places);
+        d_loops->match_row(errors + at.first, waveform, places, matches.data());
         for (int k = 0; k < places; ++k) {
-            const W match = conjugate(matches[k]);
+            const W match = matches[k];
             if (power(match) > best_gain * energy) {
                 best_gain = power(match) / energy;
                 best = {time + k, T(match / energy)};

@@ -70,6 +70,7 @@ private:
     double solve_steps(int sparks);
 
     const array_ops<T>* d_ops;
+    const spark_ops<T>* d_loops = &spark_ops<T>::current();
     int d_first = 0; // of the errors that the group can reach
     int d_count = 0;
     buffer<T> d_left, d_waveforms;

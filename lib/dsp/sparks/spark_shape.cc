@@ -11,8 +11,9 @@ spark_shape<T>::placement::placement(double time) {
     row = std::min(int(knot), knots_a_sample - 1);
     const auto f = float(knot - row);
     const float g = 1 - f;
-    weights = {g * g * g / 6, 2.0F / 3 - f * f * (1 - f / 2), 2.0F / 3 - g * g * (1 - g / 2),
-               f * f * f / 6};
+    constexpr float sixth = 1.0F / 6;
+    weights = {g * g * g * sixth, 2.0F / 3 - f * f * (1 - f / 2), 2.0F / 3 - g * g * (1 - g / 2),
+               f * f * f * sixth};
     constexpr float rate = knots_a_sample;
     slopes = {rate * g * g / 2, rate * f * (2 - 1.5F * f), -rate * g * (2 - 1.5F * g),
               -rate * f * f / 2};
@@ -52,14 +53,6 @@ void spark_shape<T>::measure() {
             d_peak_delay = k - lead;
         }
     }
-}
-
-template <class T>
-void spark_shape<T>::mix(int row, const std::array<float, 4>& weights, span<T> out) const {
-    const view<T> from = d_rows.all() + row * width;
-    d_ops->combine(weights[0], from, weights[1], from + width, out, width);
-    d_ops->combine(1, out, weights[2], from + 2 * width, out, width);
-    d_ops->combine(1, out, weights[3], from + 3 * width, out, width);
 }
 
 template <class T>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dsp/sparks/background.h"
+#include "dsp/sparks/spark_ops.h"
 
 namespace gr::correntropy::dsp {
 
@@ -21,12 +22,14 @@ public:
     static constexpr int length = 48; // samples
     static constexpr int lead = 16;   // of them before the anchor
     /// The samples of each waveform that it writes, which leaves room for whitening.
-    static constexpr int width = 64;
+    static constexpr int width = spark_ops<T>::row_length;
     static constexpr int knots_a_sample = 3;
     /// Sample k of a waveform is a mix of four of the knots 3 k - 3 to 3 k + 2, one from each row.
     static constexpr int rows = knots_a_sample + 3;
     static constexpr int knots = knots_a_sample * (length - 1);
-    static constexpr int knot_at(int sample, int row) { return knots_a_sample * (sample - 1) + row; }
+    static constexpr int knot_at(int sample, int row) {
+        return knots_a_sample * (sample - 1) + row;
+    }
 
     /// How a spark at some time falls on the samples.
     struct placement {
@@ -55,10 +58,13 @@ public:
     int peak_delay() const { return d_peak_delay; }
 
 private:
-    void mix(int row, const std::array<float, 4>& weights, span<T> out) const;
+    void mix(int row, const std::array<float, 4>& weights, span<T> out) const {
+        d_loops->mix_rows(d_rows.all() + row * width, weights, out);
+    }
     void measure();
 
     const array_ops<T>* d_ops;
+    const spark_ops<T>* d_loops = &spark_ops<T>::current();
     buffer<T> d_rows;
     mutable buffer<T> d_work{2 * width};
     float d_energy = 0;
