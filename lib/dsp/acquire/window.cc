@@ -73,8 +73,10 @@ float window<T>::outlier_limit(const sample_store<T>& input) const {
     int impulses = 0;
     for (int row = 0; row < d_setup->layout.rows; ++row) {
         const view<T> x = input.read(row, d_first, d_count);
-        impulses += d_setup->ops.moments(x, d_count, d_dc, no_limit).count -
-                    d_setup->ops.moments(x, d_count, d_dc, sure / power(d_scale)).count;
+        const moment_sums<T> all = d_setup->ops.moments(x, d_count, d_dc, no_limit);
+        if (const float limit = sure / power(d_scale); all.largest > limit) {
+            impulses += all.count - d_setup->ops.moments(x, d_count, d_dc, limit).count;
+        }
     }
     return impulses > d_count * d_setup->layout.rows / 2000 ? eager : sure;
 }

@@ -71,6 +71,12 @@ class loops final : public bit_ops<T> {
             const auto y = bounded(keep(live, load(outputs + k)));
             const vec variance =
                 hn::Clamp(keep(live, load(variances + k)), splat(least_variance), splat(no_limit));
+            float* const out = bits + std::ptrdiff_t(k) * width;
+            const int symbols = std::min(lanes, count - k);
+            if (!any_true(variance < splat(no_limit))) {
+                std::fill_n(out, symbols * width, 0.0F);
+                continue;
+            }
             const vec precision = splat(half_dimensions<T> * log2_e) / variance;
             const vec narrowing = hn::Min(variance * splat(1 / outlier_power), splat(1.0F));
             const vec floor = splat(model.outliers * model.prior.total / 2) *
@@ -92,8 +98,7 @@ class loops final : public bit_ops<T> {
                     ratios[width - 1 - bit] = keep(variance < splat(no_limit), natural_log(odds));
                 }
             }
-            store_by_symbol(ratios, width, std::min(lanes, count - k),
-                            bits + std::ptrdiff_t(k) * width);
+            store_by_symbol(ratios, width, symbols, out);
         }
     }
 };

@@ -97,7 +97,15 @@ class loops final : public array_ops<T> {
     }
 
     void filter(view<T> x, view<T> taps, int length, span<T> out, int count) const override {
-        correlate<false>(x, taps, length, out, count);
+        // Acquisition's first guesses have only one or two taps.
+        int first = 0;
+        while (length > 1 && taps[length - 1] == T{}) {
+            --length;
+        }
+        while (first + 1 < length && taps[first] == T{}) {
+            ++first;
+        }
+        correlate<false>(x + first, taps + first, length - first, out, count);
     }
 
     void gradient(view<T> x, view<T> errors, int count, span<T> out, int length) const override {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/survey/clock_scanner.h"
 
-#include "dsp/core/views.h"
 #include "dsp/frontend/fourier.h"
+#include "dsp/simd/array_ops.h"
 
 #include <algorithm>
 #include <array>
@@ -336,9 +336,11 @@ std::optional<sighting> clock_scanner::look(interval window) {
 std::vector<int> clock_scanner::bands_without_edges(interval window) const {
     const auto [first, last] = segments_in(window);
     std::vector<float> levels(d_samples.size());
+    const auto& ops = array_ops<float>::current();
+    const span<float> total(levels.data(), 0, int(levels.size()));
     for (int k = first; k < last; ++k) {
-        std::transform(levels.begin(), levels.end(), d_segments[k].powers.begin(), levels.begin(),
-                       std::plus());
+        ops.combine(1, total, 1, {d_segments[k].powers.data(), 0, total.size()}, total,
+                    total.size());
     }
     std::rotate(levels.begin(), levels.begin() + int(levels.size() / 2), levels.end());
     for (float& level : levels) {
