@@ -97,8 +97,16 @@ void baseband::read(std::int64_t first, int count, const tuning& tuned, cfloat* 
         };
         const int part = int(stop - from);
         cfloat* const to = out + (from - first);
-        stream_ops::mix(d_samples.data() + (from - d_first), part, shifted(*mixer), to);
-        if (tuned.dc != cfloat{} && dc_near(mixer->frequency)) {
+        const cfloat* samples = d_samples.data() + (from - d_first);
+        const bool has_dc = tuned.dc != cfloat{} && dc_near(mixer->frequency);
+        if (has_dc && !d_narrowed) {
+            // Nothing has mixed these samples, so their DC is still a constant.
+            std::transform(samples, samples + part, to,
+                           [dc = tuned.dc](cfloat x) { return x - dc; });
+            samples = to;
+        }
+        stream_ops::mix(samples, part, shifted(*mixer), to);
+        if (has_dc && d_narrowed) {
             stream_ops::add_tone(-tuned.dc, shifted({}), part, to);
         }
         for (const tone& unwanted : tuned.tones) {

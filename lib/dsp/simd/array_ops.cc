@@ -142,19 +142,20 @@ class loops final : public array_ops<T> {
 
     void multiply(view<T> a, view<T> b, span<T> out, int count) const override {
         for (int k = 0; k < count; k += lanes) {
-            store(load(a + k) * load(b + k), out + k);
+            store(load_once(a + k) * load_once(b + k), out + k);
         }
     }
 
     void scale(T gain, view<T> in, span<T> out, int count) const override {
         for (int k = 0; k < count; k += lanes) {
-            store(load(in + k) * splat(gain), out + k);
+            store(load_once(in + k) * splat(gain), out + k);
         }
     }
 
     void combine(T a_gain, view<T> a, T b_gain, view<T> b, span<T> out, int count) const override {
         for (int k = 0; k < count; k += lanes) {
-            store(mul_add(load(b + k), splat(b_gain), load(a + k) * splat(a_gain)), out + k);
+            store(mul_add(load_once(b + k), splat(b_gain), load_once(a + k) * splat(a_gain)),
+                  out + k);
         }
     }
 
@@ -164,7 +165,7 @@ class loops final : public array_ops<T> {
             auto total = load(out + k);
             view<T> column = columns + k;
             for (const int slot : slots) {
-                total = total + load(column) * splat(weights[slot]);
+                total = total + load_once(column) * splat(weights[slot]);
                 column = column + count;
             }
             store(total, out + k);
@@ -174,7 +175,7 @@ class loops final : public array_ops<T> {
     T dot(view<T> a, view<T> b, int count) const override {
         auto total = splat(T{});
         for_vectors(count, [&](int k, mask live) HWY_ATTR {
-            total = mul_conj_add(keep(live, load(a + k)), keep(live, load(b + k)), total);
+            total = mul_conj_add(keep(live, load_once(a + k)), keep(live, load_once(b + k)), total);
         });
         return sum(total);
     }

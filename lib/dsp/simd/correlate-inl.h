@@ -12,6 +12,19 @@
 HWY_BEFORE_NAMESPACE();
 namespace gr::correntropy::dsp::HWY_NAMESPACE {
 
+/// A complex product uses each part twice. GCC would read it from memory both times, which halves
+/// the speed when the vector straddles two cache lines.
+template <class T>
+HWY_INLINE pack<T> load_once(view<T> from) {
+    pack<T> value = load(from);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+    if constexpr (is_complex<T>) {
+        asm("" : "+v"(value.re.raw), "+v"(value.im.raw));
+    }
+#endif
+    return value;
+}
+
 template <bool Conjugate, class Pack>
 HWY_INLINE Pack accumulate(Pack weight, Pack x, Pack total) {
     return Conjugate ? mul_conj_add(weight, x, total) : mul_add(weight, x, total);
@@ -34,14 +47,14 @@ HWY_INLINE void correlate_tile(view<T> x, view<T> weights, int length, span<T> o
             const auto weight = splat(weights[j + chain]);
             for (int v = 0; v < Vectors; ++v) {
                 totals[chain][v] = accumulate<Conjugate>(
-                    weight, load(x + ((j + chain) * stride + v * lanes)), totals[chain][v]);
+                    weight, load_once(x + ((j + chain) * stride + v * lanes)), totals[chain][v]);
             }
         }
     }
     for (; j < length; ++j) {
         for (int v = 0; v < Vectors; ++v) {
-            totals[0][v] = accumulate<Conjugate>(splat(weights[j]),
-                                                 load(x + (j * stride + v * lanes)), totals[0][v]);
+            totals[0][v] = accumulate<Conjugate>(
+                splat(weights[j]), load_once(x + (j * stride + v * lanes)), totals[0][v]);
         }
     }
     for (int v = 0; v < Vectors; ++v) {

@@ -34,7 +34,7 @@ HWY_INLINE void transform(const In* in, int count, cfloat* out, Change change) {
 }
 
 HWY_INLINE std::complex<double> phasor(double cycles) {
-    return std::polar(1.0, 2 * M_PI * (cycles - std::floor(cycles)));
+    return std::polar(1.0, 2 * M_PI * (cycles - std::nearbyint(cycles)));
 }
 
 /// out = combine(in, phasors)
@@ -158,11 +158,14 @@ void stream_interpolate(const cfloat* in, const stream_ops::filter_bank& bank, d
                         double step, int count, cfloat* out) {
     constexpr double unit = 0x1p32;
     const int floats = 2 * bank.length;
+    // Copies, which the stores cannot alias.
+    const float* const all_taps = bank.taps;
+    const std::uint64_t phases = bank.phases;
     auto at = std::uint64_t(position * unit);
     const auto stride = std::uint64_t(std::llround(step * unit));
     for (int k = 0; k < count; ++k, at += stride) {
         const auto* x = reinterpret_cast<const float*>(in + (at >> 32));
-        const float* taps = bank.taps + (((at & 0xFFFFFFFF) * bank.phases) >> 32) * floats;
+        const float* taps = all_taps + (((at & 0xFFFFFFFF) * phases) >> 32) * floats;
         vec first = splat(0.0F);
         vec second = first;
         int j = 0;

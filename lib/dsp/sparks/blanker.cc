@@ -49,6 +49,18 @@ constexpr int hit_reach = 10;
 
 constexpr int stored_frames = 16;
 
+/// The input comes in pieces too short for the processor to see that more will follow. A request
+/// for memory past its end does no harm.
+template <class T>
+void fetch_ahead(const T* in, int count) {
+    constexpr std::uintptr_t distance = 4096; // bytes
+    constexpr std::uintptr_t cache_line = 64;
+    const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(in) + distance;
+    for (std::uintptr_t at = first; at < first + count * sizeof(T); at += cache_line) {
+        __builtin_prefetch(reinterpret_cast<const void*>(at)); // NOLINT(*-no-int-to-ptr)
+    }
+}
+
 } // namespace
 
 template <class T>
@@ -118,6 +130,7 @@ void blanker<T>::process(const T* in, std::size_t count, T* out) {
         const int due = std::max(held - repair::look_ahead, 0);
         const int room = held < repair::look_ahead ? repair::look_ahead - held : frame - due;
         const int part = int(std::min<std::size_t>(count - done, room));
+        fetch_ahead(in + done, part);
         const int erased = d_ops->split(in + done, part, samples() + held);
         d_erased += erased;
         d_has_erased = d_has_erased || erased > 0;

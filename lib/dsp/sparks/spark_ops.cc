@@ -9,6 +9,7 @@
 #define HWY_TARGET_INCLUDE "dsp/sparks/spark_ops.cc"
 #include <hwy/foreach_target.h>
 
+#include "dsp/simd/correlate-inl.h"
 #include "dsp/simd/for_vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -73,7 +74,7 @@ class loops final : public spark_ops<T> {
         for (int place = 0; place < places; ++place) {
             auto total = splat(T{});
             for (int k = 0; k < row_length; k += lanes) {
-                total = mul_conj_add(load(x + (place + k)), load(row + k), total);
+                total = mul_conj_add(load_once(x + (place + k)), load(row + k), total);
             }
             out[place] = sum(total);
         }
