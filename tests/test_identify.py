@@ -14,6 +14,7 @@ from scipy import ndimage
 
 from gr_correntropy.excerpt import HELD_SAMPLES, excerpt
 from gr_correntropy.reading import open_capture
+from gr_correntropy.sketch import sketch
 
 
 def noise(length):
@@ -57,17 +58,22 @@ def test_minimum_shift_keying_has_its_bit_rate(name, smoothing):
 def test_several_signals_come_strongest_first_and_dc_is_none():
     n = 40_000
     samples = 2 * signal("bpsk", 20, 0.48, n) + 5 * signal("qpsk", 12, -0.2, n) + 3 * tone(0.1, n)
-    signals = identify(samples + 9 + noise(n)).signals
+    survey = identify(samples + 9 + noise(n))
+    signals = survey.signals
     assert [each.constellation for each in signals] == ["qpsk", "unknown", "bpsk"]
     assert [each.frequency for each in signals] == pytest.approx([-0.2, 0.1, 0.48], abs=1e-3)
+    top, *_, axis, _ = sketch(survey)
+    assert axis.strip(" +").replace("-", "") == "123"
+    assert top[axis.index("2")] == "#"
 
 
-def test_ofdm_and_fm_are_unknown():
+def test_ofdm_fm_and_fsk_are_unknown():
     rng = np.random.default_rng(0)
     blocks = np.fft.ifft(rng.choice([1, 1j, -1, -1j], (20, 48)), 256)
     ofdm = 200 * np.hstack([blocks[:, -32:], blocks]).ravel()
     audio = ndimage.gaussian_filter1d(rng.normal(size=len(ofdm)), 10)
-    for samples in ofdm, 5 * np.exp(1j * np.cumsum(audio)):
+    keyed = np.repeat(rng.choice([-0.8, 0.8], len(ofdm) // 10), 10) * np.pi / 10
+    for samples in ofdm, *(5 * np.exp(1j * np.cumsum(each)) for each in (audio, keyed)):
         signals = identify(samples + noise(len(ofdm))).signals
         assert [(each.constellation, each.symbol_rate) for each in signals] == [("unknown", None)]
 

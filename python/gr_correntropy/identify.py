@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from gnuradio.correntropy.identification import UNKNOWN, Signal, identify
+from gnuradio.correntropy.identification import UNKNOWN, Signal, Survey, identify
 
 from .capture import Capture
 from .chain import sample_rate_of
@@ -20,6 +20,7 @@ from .excerpt import HELD_SAMPLES, excerpt
 from .formats import STANDARD_STREAM
 from .reading import open_capture
 from .settings import as_options, rounded, settings_of
+from .sketch import sketch
 
 _NOTHING = {"constellation": UNKNOWN, "symbol_rate": None, "frequency": None, "rolloff": None}
 # Each key's heading and format.
@@ -59,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
         print(json.dumps(strongest | {"signals": rows}))
     else:
-        print(_text(rows))
+        print(_text(rows, survey))
     return 0
 
 
@@ -86,7 +87,7 @@ def _row(
     }
 
 
-def _text(rows: list[dict[str, Any]]) -> str:
+def _text(rows: list[dict[str, Any]], survey: Survey) -> str:
     if not rows:
         return f"{UNKNOWN}: no signal stands out of the noise"
     table = [["", *(heading for heading, _ in _COLUMNS.values())]]
@@ -99,4 +100,4 @@ def _text(rows: list[dict[str, Any]]) -> str:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = ["  ".join(map(str.rjust, cells, widths)) for cells in table]
     commands = [row["command"] for row in rows if row["command"]]
-    return "\n".join([*lines, "", *commands]).rstrip()
+    return "\n".join([*sketch(survey), "", *lines, "", *commands]).rstrip()

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 # Those that Matplotlib writes with no other program's help.
 _FILE_TYPES = ("png", "pdf", "svg", "svgz", "eps", "ps", "jpg", "jpeg", "tif", "tiff", "webp")
-_MOST_PANELS = 4
+_MOST_PANELS, _MOST_NAMES = 4, 8
 
 
 def picture_path(name: str | Path) -> Path:
@@ -42,7 +42,7 @@ def signals_found(survey: Survey, title: str) -> Figure:
         (k, each.constellation, each.symbols) for k, each in numbered if each.symbols is not None
     ]
     figure = _titled(title, 7 if locked else 4)
-    grid = figure.add_gridspec(2 if locked else 1, _MOST_PANELS)
+    grid = figure.add_gridspec(2 if locked else 1, min(len(locked), _MOST_PANELS) or 1)
     axes = figure.add_subplot(grid[0, :])
     axes.plot(survey.frequencies, survey.spectrum_db, "k", linewidth=0.6)
     axes.set(xlabel="Frequency", ylabel="dB over the noise floor")
@@ -52,9 +52,9 @@ def signals_found(survey: Survey, title: str) -> Figure:
     for number, signal in numbered:
         low, high = signal.frequency - signal.bandwidth / 2, signal.frequency + signal.bandwidth / 2
         axes.axvspan(low, high, color="C7" if signal.symbols is None else "C0", alpha=0.2)
-        name = "" if signal.symbols is None else f": {signal.constellation}"
+        label = f"{number}: {signal.constellation}" if number <= _MOST_NAMES else str(number)
         place = signal.frequency, 0.94 - 0.06 * (number % 2)
-        axes.annotate(f"{number}{name}", place, xycoords=("data", "axes fraction"), ha="center")
+        axes.annotate(label, place, xycoords=("data", "axes fraction"), ha="center")
     for column, (number, name, symbols) in enumerate(locked[:_MOST_PANELS]):
         size = np.percentile(np.abs(symbols), 95)
         _symbols(figure.add_subplot(grid[1, column]), symbols[-3000:], size, f"{number}: {name}")

@@ -25,8 +25,7 @@ _LEAST_EVIDENCE = 0.03  # Nats a symbol.
 # Half the points' spacing, in deviations of the noise. No larger constellation looks this clean.
 _CLEAN = 3.1
 _TIE = 0.25  # Nats a symbol: well under the log(2) that twice the points cost.
-# The correlation of symbols with earlier ones. A tone has 1, and FSK that falls on 8-PSK has 0.7.
-_MOST_PREDICTABLE = 0.6
+_MOST_PREDICTABLE = 0.8  # The correlation of symbols with earlier ones; a tone has 1.
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ def _attempt(name: str, receiver: Any, samples: Array) -> Lock | None:
     parts = receiver.process(samples, reliability=True), receiver.flush(reliability=True)
     locked = np.concatenate([symbols[reliability > 0] for symbols, reliability in parts])
     points = modulation_points(name)
-    if len(locked) < _FEWEST_SYMBOLS or _is_predictable(locked, points):
+    if len(locked) < _FEWEST_SYMBOLS or _is_predictable(locked):
         return None
     evidence, deviation, uses = _evidence(locked[:: -(-len(locked) // _MOST_SYMBOLS)], points)
     if not evidence > _LEAST_EVIDENCE:
@@ -86,15 +85,10 @@ def _attempt(name: str, receiver: Any, samples: Array) -> Lock | None:
     return Lock(name, receiver, locked, evidence, is_certain)
 
 
-def _is_predictable(symbols: Array, points: Array) -> bool:
-    """Carriers, FSK, and tones in AM or FM can fall on a constellation too.
-
-    FSK has only two steps of phase, which may be opposite, and then show in the squares.
-    """
-    powers = (1, 2) if np.any(points.imag) else (1,)
-    spectra = np.fft.fft([symbols**power for power in powers])
-    likeness = np.abs(np.fft.ifft(np.abs(spectra) ** 2))
-    return bool(np.any(likeness[:, 1:33] > _MOST_PREDICTABLE * likeness[:, :1]))
+def _is_predictable(symbols: Array) -> bool:
+    """Carriers, and tones in AM or FM, can fall on a constellation too, but they carry no data."""
+    likeness = np.abs(np.fft.ifft(np.abs(np.fft.fft(symbols)) ** 2))
+    return bool(likeness[1:33].max() > _MOST_PREDICTABLE * likeness[0])
 
 
 def _evidence(symbols: Array, points: Array) -> tuple[float, float, Array]:

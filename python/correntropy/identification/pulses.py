@@ -1,4 +1,4 @@
-"""Tells the pulse from a signal's spectrum. Frequencies are in cycles a symbol."""
+"""Tells how a signal is shaped. Frequencies are in cycles a symbol."""
 
 from __future__ import annotations
 
@@ -14,6 +14,18 @@ _REACH = 1.1  # From the centre: a little beyond the widest pulse.
 _ECHO_DELAYS = np.arange(0.25, 4, 0.25)  # Symbols.
 _RIPPLE = 0.12  # The usual depth, in nepers, of the ripple from each of those.
 _ROUNDS = 8
+_FSK_KURTOSIS = 2.2  # Of the frequency: FSK has 1.1 to 1.9, and PSK and QAM over 3.
+
+
+def is_frequency_keyed(samples: Array) -> bool:
+    """Whether samples, about four a symbol, dwell on a few frequencies. PSK leaps in phase.
+
+    An equalizer can make FSK look like a PSK that was never sent.
+    """
+    steps = samples[1:] * samples[:-1].conj()
+    steps = steps[1:] + steps[:-1]
+    squares, weights = np.angle(steps * steps.sum().conj()) ** 2, np.abs(steps)
+    return bool((weights @ squares**2) * weights.sum() < _FSK_KURTOSIS * (weights @ squares) ** 2)
 
 
 def _raised_cosine(frequencies: Array, rolloff: float) -> Array:

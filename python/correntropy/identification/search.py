@@ -14,7 +14,7 @@ from ..scoring import Array, decibels
 from .bands import Band, Spectrum
 from .clocks import Clock, find_clocks
 from .contest import COMPLEX_NAMES, REAL_NAMES, Lock, best_lock
-from .pulses import Shape
+from .pulses import Shape, is_frequency_keyed
 from .spectra import Stretch, cleaned
 
 UNKNOWN = "unknown"
@@ -277,6 +277,8 @@ def _received(stretch: Stretch, clock: Clock) -> Signal | None:
     elif clock.is_staggered:  # Each of these locks on the others' signals, so the pulse decides.
         names = [name for name in shape.staggered_names() if name == "oqpsk" or widest > 2]
         lock = next(filter(None, (best_lock([name], receiver, samples) for name in names)), None)
+    elif is_frequency_keyed(samples):
+        return None
     else:
         lock = best_lock(
             COMPLEX_NAMES, receiver, samples, lambda each: abs(each.carrier_frequency() - offset)
