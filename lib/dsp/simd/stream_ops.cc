@@ -98,6 +98,40 @@ HWY_INLINE void store_pair_sums(Tag tag, hn::Vec<Tag> sums, float* to) {
 }
 #endif
 
+/// `at` and `stride` have 32 bits of fraction.
+template <int Count>
+HWY_INLINE void interpolate_some(const cfloat* in, const stream_ops::filter_bank& bank,
+                                 std::uint64_t at, std::uint64_t stride, cfloat* out) {
+    // A single lane needs a sum each for I and Q.
+    constexpr int parts = lanes == 1 ? 2 : 1;
+    const int floats = 2 * bank.length;
+    const float* x[Count];
+    const float* taps[Count];
+    vec sums[Count][parts];
+    for (int n = 0; n < Count; ++n, at += stride) {
+        x[n] = reinterpret_cast<const float*>(in + (at >> 32));
+        taps[n] = bank.taps + (((at & 0xFFFFFFFF) * bank.phases) >> 32) * floats;
+        for (vec& each : sums[n]) {
+            each = splat(0.0F);
+        }
+    }
+    for (int j = 0; j < floats; j += parts * lanes) {
+        for (int n = 0; n < Count; ++n) {
+            for (int part = 0; part < parts; ++part) {
+                sums[n][part] =
+                    mul_add(load(x[n] + j + part), load(taps[n] + j + part), sums[n][part]);
+            }
+        }
+    }
+    for (int n = 0; n < Count; ++n) {
+#if HWY_TARGET == HWY_SCALAR
+        out[n] = {hn::GetLane(sums[n][0]), hn::GetLane(sums[n][1])};
+#else
+        store_pair_sums(float_tag(), sums[n][0], reinterpret_cast<float*>(out + n));
+#endif
+    }
+}
+
 } // namespace
 
 void stream_mix(const cfloat* in, int count, const stream_ops::chirp& law, cfloat* out) {
@@ -157,30 +191,15 @@ void stream_halfband(const cfloat* middle, const cfloat* sides, const float* tap
 void stream_interpolate(const cfloat* in, const stream_ops::filter_bank& bank, double position,
                         double step, int count, cfloat* out) {
     constexpr double unit = 0x1p32;
-    const int floats = 2 * bank.length;
-    // Copies, which the stores cannot alias.
-    const float* const all_taps = bank.taps;
-    const std::uint64_t phases = bank.phases;
+    constexpr int together = 4;
     auto at = std::uint64_t(position * unit);
     const auto stride = std::uint64_t(std::llround(step * unit));
-    for (int k = 0; k < count; ++k, at += stride) {
-        const auto* x = reinterpret_cast<const float*>(in + (at >> 32));
-        const float* taps = all_taps + (((at & 0xFFFFFFFF) * phases) >> 32) * floats;
-        vec first = splat(0.0F);
-        vec second = first;
-        int j = 0;
-        for (; j + 2 * lanes <= floats; j += 2 * lanes) {
-            first = mul_add(load(x + j), load(taps + j), first);
-            second = mul_add(load(x + j + lanes), load(taps + j + lanes), second);
-        }
-        if (j < floats) {
-            first = mul_add(load(x + j), load(taps + j), first);
-        }
-#if HWY_TARGET == HWY_SCALAR
-        out[k] = {hn::GetLane(first), hn::GetLane(second)};
-#else
-        store_pair_sums(float_tag(), first + second, reinterpret_cast<float*>(out + k));
-#endif
+    int k = 0;
+    for (; k + together <= count; k += together, at += together * stride) {
+        interpolate_some<together>(in, bank, at, stride, out + k);
+    }
+    for (; k < count; ++k, at += stride) {
+        interpolate_some<1>(in, bank, at, stride, out + k);
     }
 }
 

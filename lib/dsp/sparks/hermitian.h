@@ -64,18 +64,32 @@ public:
 
     /// The sum of a conj(b).
     static W dot(const W* a, const W* b, int count) {
-        // Four sums, so that no addition waits for the one before.
-        std::array<W, 4> sums{};
-        int k = 0;
-        for (; k + 4 <= count; k += 4) {
-            for (int n = 0; n < 4; ++n) {
-                sums[n] += a[k + n] * conjugate(b[k + n]);
+        if (count < 4) {
+            W sum{};
+            for (int k = 0; k < count; ++k) {
+                sum += a[k] * conjugate(b[k]);
             }
+            return sum;
         }
-        for (; k < count; ++k) {
-            sums[0] += a[k] * conjugate(b[k]);
+        // Real multiples take fewer instructions, and with four sums no addition waits for another.
+        std::array<W, 2> by_real{};
+        std::array<W, 2> by_imaginary{};
+        const auto add = [&](int k, int n) {
+            by_real[n] += a[k] * std::real(b[k]);
+            by_imaginary[n] += a[k] * std::imag(b[k]);
+        };
+        for (int k = 0; k + 1 < count; k += 2) {
+            add(k, 0);
+            add(k + 1, 1);
         }
-        return sums[0] + sums[1] + sums[2] + sums[3];
+        if (count % 2 == 1) {
+            add(count - 1, 0);
+        }
+        if constexpr (std::is_floating_point_v<W>) {
+            return by_real[0] + by_real[1];
+        } else {
+            return by_real[0] + by_real[1] + W(0, -1) * (by_imaginary[0] + by_imaginary[1]);
+        }
     }
 
 private:

@@ -213,6 +213,10 @@ void shape_learner<T>::add_data(int first, int count) {
     constexpr int step = shape::knots_a_sample;
     for (int i = first; i < first + count; ++i) {
         for (int j = first; j <= i; ++j) {
+            if (j >= first + step) { // the same as a sample earlier
+                d_normal(i - first, j - first) = d_normal(i - first - step, j - first - step);
+                continue;
+            }
             // Each knot serves two samples, through two rows.
             for (int row = i % step; row < shape::rows; row += step) {
                 for (int other = j % step; other < shape::rows; other += step) {

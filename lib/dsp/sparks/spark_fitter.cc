@@ -7,9 +7,6 @@ namespace {
 // In samples: the farthest that one step moves a spark, and that a whole fit does.
 constexpr double longest_step = 0.5;
 constexpr int farthest = 3;
-// Beside a wide signal the errors of a spark ring at near half the sample rate, so a coarser
-// search would often start a whole cycle out.
-constexpr int phases = 4;
 constexpr int most_steps = 24;
 constexpr double backing_off = 0.3; // of a step that made the fit worse
 // A fit ends once a step would gain less than this share of one error's power.
@@ -27,17 +24,15 @@ void grow(buffer<T>& values, int size) {
 template <class T>
 spark<T> spark_fitter<T>::locate(const shape& whitened, view<T> errors, int anchor) {
     constexpr int places = 2 * farthest + 1;
-    grow(d_waveforms, shape::width);
-    const span<T> waveform = d_waveforms.all();
     std::array<T, places> matches;
     spark<T> best{double(anchor)};
     double best_gain = 0;
-    for (int phase = 0; phase < phases; ++phase) {
-        const double time = anchor - farthest + (phase - 1.5) / phases;
-        const typename shape::placement at(time);
-        whitened.waveform(at, waveform);
-        const double energy = d_ops->energy(waveform, shape::width) + least_power;
-        d_loops->match_row(errors + at.first, waveform, places, matches.data());
+    for (int phase = 0; phase < shape::phases; ++phase) {
+        const typename shape::probe probe = whitened.probe_at(phase);
+        const double time = anchor - farthest + probe.time;
+        const double energy = probe.energy + least_power;
+        d_loops->match_row(errors + (anchor - farthest + probe.first), probe.waveform, places,
+                           matches.data());
         for (int k = 0; k < places; ++k) {
             const W match = matches[k];
             if (power(match) > best_gain * energy) {
@@ -52,6 +47,7 @@ spark<T> spark_fitter<T>::locate(const shape& whitened, view<T> errors, int anch
 template <class T>
 std::array<double, 2> spark_fitter<T>::locate_pair(const shape& whitened, view<T> errors,
                                                    const spark<T>& present, double other) {
+    constexpr int phases = shape::phases;
     const int first = std::max(int(std::min(present.time, other)) - farthest, 1);
     const int places = phases * (int(std::max(present.time, other)) + farthest + 1 - first);
     grow(d_waveforms, (phases + 1) * shape::width);

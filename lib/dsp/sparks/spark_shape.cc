@@ -44,6 +44,11 @@ void spark_shape<T>::set_whitened(const spark_shape& plain, const background<T>&
 
 template <class T>
 void spark_shape<T>::measure() {
+    for (int phase = 0; phase < phases; ++phase) {
+        const span<T> room = d_probes.all() + phase * width;
+        waveform(placement(probe_time(phase)), room);
+        d_probe_energies[phase] = d_ops->energy(room, width);
+    }
     waveform(placement(0), d_work.all());
     d_energy = d_ops->energy(d_work.all(), width);
     d_peak = 0;

@@ -41,6 +41,17 @@ public:
         std::array<float, 4> slopes; // of the weights, by the time
     };
 
+    /// A spark at one of the fractions of a sample that a search tries.
+    struct probe {
+        double time;
+        int first;
+        view<T> waveform;
+        double energy;
+    };
+    /// Beside a wide signal the errors of a spark ring at near half the sample rate, so a coarser
+    /// search would often start a whole cycle out.
+    static constexpr int phases = 4;
+
     explicit spark_shape(const array_ops<T>& ops) : d_ops(&ops), d_rows(rows * width) {}
 
     void set_knots(const std::vector<wide<T>>& values);
@@ -52,6 +63,13 @@ public:
     /// Adds `scale` times the spark to `x`.
     void add(const spark<T>& one, float scale, span<T> x) const;
 
+    /// Within half a sample of time 0.
+    probe probe_at(int phase) const {
+        const double time = probe_time(phase);
+        return {time, int(time > 0) - lead, d_probes.all() + phase * width,
+                d_probe_energies[phase]};
+    }
+
     float energy() const { return d_energy; }
     /// The power of the largest sample, and how far it lies after the anchor.
     float peak() const { return d_peak; }
@@ -61,12 +79,15 @@ private:
     void mix(int row, const std::array<float, 4>& weights, span<T> out) const {
         d_loops->mix_rows(d_rows.all() + row * width, weights, out);
     }
+    static double probe_time(int phase) { return (phase + 0.5) / phases - 0.5; }
     void measure();
 
     const array_ops<T>* d_ops;
     const spark_ops<T>* d_loops = &spark_ops<T>::current();
     buffer<T> d_rows;
     mutable buffer<T> d_work{2 * width};
+    buffer<T> d_probes{phases * width};
+    std::array<float, phases> d_probe_energies{};
     float d_energy = 0;
     float d_peak = 0;
     int d_peak_delay = 0;

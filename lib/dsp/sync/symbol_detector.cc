@@ -123,11 +123,17 @@ public:
 private:
     void demap(const cfloat* values, const float* variance, std::size_t count,
                std::vector<float>& bits) override {
-        d_symbols.resize(count);
-        std::transform(values, values + count, d_symbols.begin(), as_sample<T>);
+        const T* symbols = nullptr;
+        if constexpr (is_complex<T>) {
+            symbols = values;
+        } else {
+            d_symbols.resize(count);
+            std::transform(values, values + count, d_symbols.begin(), as_sample<T>);
+            symbols = d_symbols.data();
+        }
         const std::size_t before = bits.size();
         bits.resize(before + count * d_demapper.width());
-        d_demapper.run(d_symbols.data(), variance, count, d_engine->bits_model(), &bits[before]);
+        d_demapper.run(symbols, variance, count, d_engine->bits_model(), &bits[before]);
     }
 
     const T* samples_of(const cfloat* y, int symbols, std::vector<T>& room) const {
