@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include "module.h"
 #include "rule_block.h"
 
 #include <gnuradio/correntropy/adaptive_filter.h>

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "adaptive_block.h"
+#include "module.h"
 #include "packets.h"
 #include "soft_outputs.h"
 

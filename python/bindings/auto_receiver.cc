@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include "module.h"
 #include "packets.h"
 
 #include <gnuradio/correntropy/auto_receiver.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include "module.h"
 #include "convert.h"
 
 #include <gnuradio/basic_block.h>
@@ -90,16 +91,6 @@ void bind_functions(py::module_& module) {
 }
 
 } // namespace
-
-void bind_rules(py::module_& module);
-void bind_rule_blocks(py::module_& module);
-void bind_adaptive_filters(py::module_& module);
-void bind_auto_blocks(py::module_& module);
-void bind_auto_receivers(py::module_& module);
-void bind_radio_channel(py::module_& module);
-void bind_noise_models(py::module_& module);
-void bind_impulsive_noise(py::module_& module);
-void bind_isi_channels(py::module_& module);
 
 } // namespace gr::correntropy::bindings
 

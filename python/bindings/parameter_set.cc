@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "parameter_set.h"
 
+#include "module.h"
+
 #include <gnuradio/correntropy/noise_models.h>
 #include <gnuradio/correntropy/rules.h>
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "convert.h"
+#include "module.h"
 
 #include <gnuradio/correntropy/radio_channel.h>
 

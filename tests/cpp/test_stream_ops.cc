@@ -41,6 +41,13 @@ TEST_CASE("mixing and adding a tone follow a chirp") {
         [&](auto, int k) { return untouched + cfloat(0, 1) * at(k); });
 }
 
+TEST_CASE("a scaled signal is added") {
+    const cfloat gain{0.3F, -2};
+    check_against(
+        [&](auto in, int count, auto out) { stream_ops::add_scaled(in, count, gain, out); },
+        [&](auto in, int k) { return untouched + gain * in[k]; });
+}
+
 TEST_CASE("the mirror image is added") {
     const cfloat share{0.1F, -0.2F};
     check_against(

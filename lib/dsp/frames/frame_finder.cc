@@ -122,6 +122,18 @@ void frame_finder::resume() {
     d_fitter.skip_to(d_samples.input().head());
 }
 
+bool frame_finder::may_be_bettered(const found_frame& fitted) const {
+    return !d_blind_ended && (spotter_time() < fitted.when.middle() ||
+                              d_blind.time_of(d_blind.settled()) < fitted.when.end - 0.5);
+}
+
+void frame_finder::note_unspotted(const interval& when) {
+    if (when.start >= std::max(d_next_audition, d_back_off) &&
+        horizon() > when.end + 3 * first_audition) {
+        d_back_off = when.start + next_audition;
+    }
+}
+
 std::optional<found_frame> frame_finder::next() {
     found_frame* const fitted = d_fitted.empty() ? nullptr : &d_fitted.front();
     found_frame* const blind = d_spotted.empty() ? nullptr : &d_spotted.front().frame;
@@ -130,9 +142,7 @@ std::optional<found_frame> frame_finder::next() {
     const bool is_fitted =
         fitted != nullptr && (blind == nullptr || fitted->when.middle() < blind->when.start);
     if ((fitted == nullptr && (blind == nullptr || horizon() < blind->when.middle())) ||
-        (is_fitted && !d_blind_ended &&
-         (spotter_time() < fitted->when.middle() ||
-          d_blind.time_of(d_blind.settled()) < fitted->when.end - 0.5))) {
+        (is_fitted && may_be_bettered(*fitted))) {
         return std::nullopt;
     }
     const bool both = !is_blind && !is_fitted;
@@ -146,9 +156,8 @@ std::optional<found_frame> frame_finder::next() {
     if (!is_fitted) {
         d_spotted.pop_front();
     }
-    if (is_fitted && when.start >= std::max(d_next_audition, d_back_off) && follows &&
-        horizon() > when.end + 3 * first_audition) {
-        d_back_off = when.start + next_audition;
+    if (is_fitted && follows) {
+        note_unspotted(when);
     }
     if (when.middle() < d_last_end) {
         return next();

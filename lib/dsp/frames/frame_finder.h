@@ -51,6 +51,10 @@ private:
     void spot(bool ended);
     bool spare_fitter();
     void note_fitted(const found_frame& frame);
+    /// Whether the spotter has yet to reach the frame.
+    bool may_be_bettered(const found_frame& fitted) const;
+    /// A frame of a chain that only the fit found.
+    void note_unspotted(const interval& when);
 
     const blind_stream& d_blind;
     const frame_layout& d_layout;

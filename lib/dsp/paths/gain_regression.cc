@@ -10,6 +10,8 @@ using cdouble = std::complex<double>;
 using matrix = Eigen::Matrix<cdouble, Eigen::Dynamic, Eigen::Dynamic>;
 
 constexpr std::size_t most_shapes = 12;
+// For all paths, since the work grows as the cube of this.
+constexpr std::size_t most_terms = 40;
 // What the shapes leave out of a path may add this share to the noise, at the worst knot.
 constexpr double left_out = 0.03;
 // The sums were rounded to floats.
@@ -81,12 +83,8 @@ struct regression {
         : tolerated(tolerances(sums, powers)),
           shapes(sums.segments + 1, spread * sums.length,
                  *std::min_element(tolerated.begin(), tolerated.end())) {
-        for (int p = 0; p < sums.paths; ++p) {
-            for (int j = 0; j < int(shapes.rest.size()); ++j) {
-                if (j == 0 || shapes.rest[j] > tolerated[p]) {
-                    terms.push_back({p, j, std::sqrt(powers[p])});
-                }
-            }
+        for (double slack = 1; terms.empty() || terms.size() > most_terms; slack *= 4) {
+            choose_terms(powers, slack);
         }
         const auto size = Eigen::Index(terms.size());
         matrix normal = matrix::Zero(size, size);
@@ -112,6 +110,17 @@ struct regression {
             normal(a, a) += 1 + rounding * normal(a, a).real();
         }
         weights = factor.compute(normal).solve(match);
+    }
+
+    void choose_terms(const std::vector<float>& powers, double slack) {
+        terms.clear();
+        for (int p = 0; p < int(powers.size()); ++p) {
+            for (int j = 0; j < int(shapes.rest.size()); ++j) {
+                if (j == 0 || shapes.rest[j] > slack * (tolerated[p] + 1e-30)) {
+                    terms.push_back({p, j, std::sqrt(powers[p])});
+                }
+            }
+        }
     }
 };
 
@@ -141,7 +150,8 @@ path_gains regress_gains(const segment_sums& sums, const std::vector<float>& pow
     for (Eigen::Index a = 0; a < size; ++a) {
         const auto [path, shape, scale] = fit.terms[a];
         for (int k = 0; k < knots; ++k) {
-            found.knots[path][k] += cfloat(fit.weights(a) * (scale * fit.shapes.at_knots[shape][k]));
+            found.knots[path][k] +=
+                cfloat(fit.weights(a) * (scale * fit.shapes.at_knots[shape][k]));
         }
         found.freedom[path] += float(1 - covariance(a, a).real());
         found.power_ratio[path] += float(power(fit.weights(a)));

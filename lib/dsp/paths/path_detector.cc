@@ -170,6 +170,12 @@ private:
             symbol = {found.mean + d_set.centre, found.variance, belief::basis::detected,
                       found.value + d_set.centre, found.noise};
         }
+        if (!(usable(symbol.value) && usable(symbol.mean) && symbol.value_variance > 0 &&
+              symbol.value_variance < no_limit)) {
+            const bool known = symbol.from == belief::basis::known;
+            symbol = {known ? symbol.mean : d_set.centre, known ? 0.0F : 1.0F, symbol.from,
+                      d_set.centre, 1 / least_precision};
+        }
         symbol.misfit =
             (power(symbol.value - symbol.mean) + symbol.variance) / symbol.value_variance;
         if (symbol.value_variance > most_variance) {

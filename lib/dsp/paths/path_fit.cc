@@ -5,6 +5,7 @@ namespace gr::correntropy::dsp {
 namespace {
 
 constexpr int most_rounds = 8;
+constexpr int most_later_rounds = 3;
 constexpr std::size_t most_paths = 20;
 // A round that changes the model by less than this share of the noise is the last.
 constexpr double settled = 0.1;
@@ -56,7 +57,7 @@ double correct_carrier(path_window& window, double share, path_profile& link) {
     const path_window::drift turn = window.phase_drift();
     const double trust = turn.precision / (turn.precision + 1 / power(two_pi * frequency_doubt));
     const double step = trust * turn.slope / two_pi + share * turning_of(window);
-    link.at.frequency += step / link.at.period;
+    link.at.frequency += std::clamp(step, -frequency_doubt, frequency_doubt) / link.at.period;
     return power(trust * turn.slope) * turn.precision / 2;
 }
 
@@ -66,7 +67,8 @@ double correct_clock(path_window& window, double nominal, double news, bool lead
     const path_window::drift late = window.delay_drift(link, steps);
     const double step =
         int(leads) * late.slope * late.precision / (late.precision + 1 / link.period_variance);
-    link.at.move_epoch(late.middle);
+    link.at.move_epoch(
+        std::clamp(late.middle, double(window.range().first), double(window.range().end)));
     const double limit = 2 * signal_format::widest_clock_error * nominal;
     link.at.period = std::clamp(link.at.period * (1 + step), nominal - limit, nominal + limit);
     if (link.period_variance > 0) {
@@ -152,44 +154,72 @@ bool correct_spread(const path_window& window, double news, path_profile& link) 
     return link.spread > before;
 }
 
+/// How far one round moves what the profile remembers.
+struct learning {
+    fit_terms terms;
+    double size; // of the window
+    bool first;  // round
+
+    bool afresh() const { return terms.memory == 0; }
+    double news() const { return first ? terms.news : 0; }
+    /// For what is averaged over `longest` symbols.
+    double share(double longest) const {
+        return afresh() ? 1 : news() * std::max(size / (size + terms.memory), size / longest);
+    }
+};
+
+/// True if the profile has settled.
+bool fit_once(path_window& window, const link_samples& samples, const learning& pace,
+              path_profile& link) {
+    const bool leads = pace.terms.leads;
+    window.load_samples(link);
+    window.sum_up(link);
+    window.solve(link);
+    const bool more_hits = window.weigh(link);
+    if (leads && (pace.first || pace.afresh()) && correct_spread(window, pace.news(), link)) {
+        window.solve(link);
+    }
+    const std::optional<path> found = window.new_path();
+    double change = 0;
+    if (leads && samples.widest_offset() > 0) {
+        change += correct_carrier(window, pace.share(2 * pace.size), link);
+    }
+    link.at.dc += window.dc_error(link) * float(pace.share(power_memory));
+    if (samples.resampled()) {
+        change +=
+            correct_clock(window, samples.period(), pace.afresh() ? 0 : pace.news(), leads, link);
+    }
+    correct_powers(window, float(pace.share(power_memory)), link);
+    if (found && link.paths.size() < most_paths) {
+        link.paths.push_back(*found);
+        return false;
+    }
+    return !more_hits && change < settled * window.informed_symbols();
+}
+
+bool is_finite(const path_profile& link) {
+    double sum = link.at.time + link.at.period + link.at.frequency + std::abs(link.at.dc) +
+                 link.period_variance + link.for_wider + link.for_narrower;
+    for (const path& each : link.paths) {
+        sum += each.delay + each.power;
+    }
+    return std::isfinite(sum);
+}
+
 } // namespace
 
 void fit_paths(path_window& window, const link_samples& samples, fit_terms terms,
                path_profile& link) {
-    const float news = terms.news;
-    const double memory = terms.memory;
-    const double size = window.range().size();
-    const double fresh = size / (size + memory); // the window's share of all that is known
-    const auto share = [&](double longest) {
-        return memory == 0 ? 1 : news * std::max(fresh, size / longest);
-    };
-    for (int round = 0; round < most_rounds; ++round) {
-        const bool first = round == 0;
-        window.load_samples(link);
-        window.sum_up(link);
-        window.solve(link);
-        bool unsettled = window.weigh(link);
-        if (terms.leads && (first || memory == 0) &&
-            correct_spread(window, first ? news : 0, link)) {
-            window.solve(link);
+    for (int round = 0; round < (terms.memory == 0 ? most_rounds : most_later_rounds); ++round) {
+        const path_profile before = link;
+        const learning pace{terms, double(window.range().size()), round == 0};
+        const bool done = fit_once(window, samples, pace, link);
+        // Samples that are nothing like the link teach it nothing.
+        if (!is_finite(link)) {
+            link = before;
+            return;
         }
-        const std::optional<path> found = window.new_path();
-        const double weight = first || memory == 0 ? 1 : 0;
-        double change = 0;
-        if (terms.leads && samples.widest_offset() > 0) {
-            change += correct_carrier(window, weight * share(2 * size), link);
-        }
-        link.at.dc += window.dc_error(link) * float(weight * share(power_memory));
-        if (samples.resampled()) {
-            change += correct_clock(window, samples.period(), first && memory > 0 ? news : 0,
-                                    terms.leads, link);
-        }
-        correct_powers(window, float(weight * share(power_memory)), link);
-        if (found && link.paths.size() < most_paths) {
-            link.paths.push_back(*found);
-            unsettled = true;
-        }
-        if (!unsettled && change < settled * window.informed_symbols()) {
+        if (done) {
             return;
         }
     }

@@ -10,6 +10,8 @@ constexpr int usual_segments = 20;
 constexpr float cut_off = 0.01F;
 // Complex Gaussian noise passes this many times its power once in 8,000 samples.
 constexpr float outlier = 9;
+// Samples with this many times the link's first power are erased, so that the sums stay finite.
+constexpr float loudest = 1e8F;
 // A path's delay moves by no more than this at once, in symbols.
 constexpr float longest_step = 0.25F;
 
@@ -47,7 +49,7 @@ void path_window::load_symbols(symbol_range window, const symbol_beliefs& belief
 void path_window::load_samples(const path_profile& link) {
     const signal y = d_samples.read(link.at, d_range.first, d_range.size());
     d_ops.split(y.data(), size(), d_y.all());
-    d_ops.normalise(d_y.all(), size(), 0, link.gain, no_limit, d_y.all(), d_scratch.all());
+    d_ops.normalise(d_y.all(), size(), 0, link.gain, loudest, d_y.all(), d_scratch.all());
 }
 
 /// The samples that the symbols' means give through this pulse.
@@ -173,7 +175,7 @@ bool path_window::weigh(const path_profile& link) {
         const auto most = d_real_ops.moments(d_scratch.all(), size(), 0, outlier / 2 * usual);
         usual = most.second / float(std::max(most.count, 1));
     }
-    d_excess = std::max(usual, 1e-3F);
+    d_excess = usual > 1e-3F ? std::min(usual, 1e3F) : 1e-3F;
     const float limit = std::sqrt(outlier * std::max(usual, 1.0F));
     const int hits_before = std::exchange(d_hits, 0);
     d_impulses.all().clear(size());

@@ -72,7 +72,7 @@ void rehearse_beams(rehearsal& run, survey& found, const beam_list& beams, int l
     const auto read = [&] {
         beam_rows rows(beams, blind.beams, format, format.rolloff, found.line_snr());
         const interval when{found.clock.tick_near(found.when.start), found.when.end};
-        const int symbols = int(when.length() * found.clock.frequency + 0.5);
+        const int symbols = int(std::lround(when.length() * found.clock.frequency));
         rows.sample({found.tuned.carrier, {}, {}}, when.start, 1 / found.clock.frequency, symbols);
         return beam_window{rows.unkeyed(0, 0), int(beams.size())};
     };
