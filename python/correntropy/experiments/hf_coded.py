@@ -39,7 +39,7 @@ def _through(source: gr.basic_block, coder: gr.basic_block) -> Array:
 def _encoded(bits: Array) -> Array:
     code = fec.cc_encoder_make(len(bits), *_CODE, mode=fec.CC_TAILBITING)
     coded = _through(blocks.vector_source_b(bits.tolist()), fec.encoder(code, 1, 1))
-    return coded[np.resize(_KEPT, len(coded))]
+    return np.compress(np.resize(_KEPT, len(coded)), coded)
 
 
 def _decoded(soft_bits: Array) -> Array:
