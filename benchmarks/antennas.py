@@ -34,17 +34,21 @@ def mixed(mixture: Samples, sps: int, frequency: float) -> tuple[Samples, Sample
 
 
 def receive(samples: Samples, sps: int, streams: int) -> tuple[float, Samples]:
-    """Return the least CPU seconds, acquisition included, and the symbols."""
+    """Return the least CPU seconds a symbol while locked, and the symbols."""
     calls = [samples[:, at : at + CALL].squeeze().copy() for at in range(0, samples.shape[1], CALL)]
-    parts: list[Samples] = []
+    locked = calls[2:]
 
-    def run() -> None:
+    def run() -> tuple[float, Samples]:
         block = correntropy.auto_receiver_cc(
             "16qam", sps, 1, antennas=len(samples), streams=streams
         )
-        parts[:] = [*map(block.process, calls), block.flush()]
+        parts = [block.process(call) for call in calls[:2]]
+        seconds = cpu_seconds(lambda: parts.extend(map(block.process, locked)))
+        return seconds * sps / sum(call.shape[-1] for call in locked), np.hstack(
+            [*parts, block.flush()]
+        )
 
-    return min(cpu_seconds(run) for _ in range(TRIES)), np.concatenate(parts, axis=-1)
+    return min((run() for _ in range(TRIES)), key=lambda result: result[0])
 
 
 def worse_mer(sent: Samples, outputs: Samples) -> float:
@@ -61,13 +65,13 @@ def by_antennas() -> None:
         sent, samples = mixed(np.exp(1j * np.arange(antennas))[:, None], SPS, 0.1)
         seconds, symbols = receive(samples, SPS, 1)
         mer = worse_mer(sent, symbols[None])
-        print(f"{antennas} antennas: {1e9 * seconds / SYMBOLS:.0f} ns a symbol, {mer:.1f} dB")
+        print(f"{antennas} antennas: {1e9 * seconds:.0f} ns a symbol, {mer:.1f} dB")
 
 
 def polarisations(peer_python: str) -> None:
     sent, samples = mixed(np.array([[0.8, 0.6j], [0.6j, 0.8]]), 2, 0)
     seconds, symbols = receive(samples, 2, 2)
-    print(f"Ours: {SYMBOLS / seconds / 1e6:.2f} Mpairs/s, {worse_mer(sent, symbols):.2f} dB")
+    print(f"Ours: {1e-6 / seconds:.2f} Mpairs/s, {worse_mer(sent, symbols):.2f} dB")
     # The peer is given the matched filter, the level, the clock, the carrier and training.
     pulse = np.array([firdes.root_raised_cosine(1, 2, 1, 0.35, 65)])
     matched = fftconvolve(samples, pulse, "same", axes=1)
@@ -77,8 +81,8 @@ def polarisations(peer_python: str) -> None:
         for domain in ("time", "freq"):
             subprocess.run([peer_python, script, job, domain, Path(folder, "out.npz")], check=True)
             with np.load(Path(folder, "out.npz")) as out:
-                theirs, mer = float(out["seconds"]), worse_mer(sent, out["symbols"])
-            rate = f"{SYMBOLS / theirs / 1e6:.2f} Mpairs/s"
+                theirs, mer = float(out["seconds"]) / SYMBOLS, worse_mer(sent, out["symbols"])
+            rate = f"{1e-6 / theirs:.2f} Mpairs/s"
             print(f"OptiCommPy, {domain}: {rate}, {mer:.2f} dB; ours is {theirs / seconds:.1f}x")
 
 

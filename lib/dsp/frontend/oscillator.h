@@ -6,6 +6,7 @@
 #include "dsp/simd/stream_ops.h"
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -22,11 +23,8 @@ inline cfloat phasor(double cycles) { return std::polar(1.0F, float(two_pi * wra
 inline double cycles_of(std::complex<double> value) { return std::arg(value) / two_pi; }
 
 inline std::complex<double> sum_of(const signal& values) {
-    std::complex<double> total;
-    for (const cfloat value : values) {
-        total += value;
-    }
-    return total;
+    return std::reduce(values.begin(), values.end(), std::complex<double>(),
+                       [](std::complex<double> a, std::complex<double> b) { return a + b; });
 }
 
 /// A phase that is quadratic in time: a carrier, or a clock that ticks at each whole cycle.
