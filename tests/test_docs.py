@@ -65,6 +65,11 @@ def run_snippets(page, folder, *more):
     subprocess.run([sys.executable, "-c", program], cwd=folder, check=True, timeout=120)
 
 
+def run_commands(page, folder):
+    script = "\n".join([f'gr_correntropy() {{ {shlex.join(COMMAND)} "$@"; }}', *commands(page)])
+    subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=folder, check=True, timeout=120)
+
+
 @each_page(lambda page: snippets(page, "python"))
 def test_python_snippets_run(page, captures):
     run_snippets(page, captures)
@@ -97,8 +102,7 @@ assert np.isclose(*levels, rtol=0.02), levels
 
 @each_page(commands)
 def test_commands_run(page, captures):
-    script = "\n".join([f'gr_correntropy() {{ {shlex.join(COMMAND)} "$@"; }}', *commands(page)])
-    subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=captures, check=True, timeout=120)
+    run_commands(page, captures)
 
 
 @each_page(None)

@@ -63,7 +63,9 @@ EXPECTED = {
 
 
 def launch(name, *options):
-    command = [sys.executable, ROOT / "scripts/run_headless.py", ROOT / f"examples/{name}.grc"]
+    """`name` is an example's, or a flowgraph's whole path."""
+    flowgraph = (ROOT / "examples" / name).with_suffix(".grc")
+    command = [sys.executable, ROOT / "scripts/run_headless.py", flowgraph]
     result = subprocess.run([*command, *options], capture_output=True, text=True, timeout=120)
     assert "Traceback" not in result.stderr, result.stderr
     return result
@@ -107,13 +109,16 @@ def test_the_switch_turns_impulse_removal_off(name, tmp_path):
     assert figures["meter"]["ser"] > 0.05
 
 
-@pytest.mark.parametrize("level", [20, 6000])
-def test_scip_opens_the_eye_of_a_recording(level, tmp_path):
+def recording_options(folder, level, silence):
     link = simulate_link("4pam", 16_000, channel=[0.1, 1, 0.15], snr_db=35)
     audio = upfirdn(firdes.root_raised_cosine(20, 20, 1, 0.2, 321), link.received, 20)
-    np.pad(np.rint(level * (audio + 0.25)), (4000, 0)).astype("<i2").tofile(tmp_path / "audio.s16")
-    parameters = json.dumps({"recording": str(tmp_path / "audio.s16")})
-    figures = run_example("fsk4_recording", tmp_path, "--parameters", parameters)
+    np.pad(np.rint(level * (audio + 0.25)), (silence, 0)).astype("<i2").tofile(folder / "audio.s16")
+    return "--parameters", json.dumps({"recording": str(folder / "audio.s16")})
+
+
+@pytest.mark.parametrize("level", [20, 6000])
+def test_scip_opens_the_eye_of_a_recording(level, tmp_path):
+    figures = run_example("fsk4_recording", tmp_path, *recording_options(tmp_path, level, 4000))
     assert figures["scip"]["mer"] > max(24, figures["unequalized"]["mer"] + 6)
 
 
