@@ -76,7 +76,22 @@ std::vector<float> powers(const signal& values) {
 
 float noise_floor(std::vector<float> values) {
     const auto middle = values.begin() + std::ptrdiff_t(values.size() / 2);
-    std::nth_element(values.begin(), middle, values.end());
+    auto first = values.begin();
+    auto last = values.end();
+    // The library's search branches on each comparison, and noise makes half the guesses wrong.
+    // So partitions with no branch narrow the range first.
+    constexpr int most_rounds = 12;
+    for (int round = 0; round < most_rounds && last - first > 8; ++round) {
+        const auto [low, high] = std::minmax({*first, *(last - 1)});
+        const float pivot = std::min(std::max(*middle, low), high);
+        auto split = first;
+        for (auto at = first; at != last; ++at) {
+            std::iter_swap(at, split);
+            split += int(*split < pivot);
+        }
+        (middle < split ? last : first) = split;
+    }
+    std::nth_element(first, middle, last);
     return *middle / float(M_LN2) + 1e-30F;
 }
 

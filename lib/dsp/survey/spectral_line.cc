@@ -29,23 +29,33 @@ std::complex<double> correlation(const excerpt& x, const oscillator& wave) {
     return sum_of(x.mixed_down(wave).samples);
 }
 
-peak steady_peak(const excerpt& x, double band) {
+std::vector<float> bins_from(const std::vector<float>& heights, int first, int count) {
+    std::vector<float> run(count);
+    for (int k = 0; k < count; ++k) {
+        run[k] = bin(heights, first + k);
+    }
+    return run;
+}
+
+peak steady_peak(const excerpt& x, double band, bool with_floor) {
     const int size = power_of_two(2 * x.size());
     const std::vector<float> heights = powers(dft(x.samples, size));
     const auto bins = [&](double width) {
         return std::min(int(std::ceil(width * x.step * size)), size / 2);
     };
     int top = 0;
+    float highest = heights[0];
     for (int k = -bins(band), last = -k; k <= last; ++k) {
-        top = bin(heights, k) > bin(heights, top) ? k : top;
+        if (bin(heights, k) > highest) {
+            highest = bin(heights, k);
+            top = k;
+        }
     }
-    std::vector<float> near;
-    for (int k = -bins(std::max(band, floor_bins / x.duration())), last = -k; k < last; ++k) {
-        near.push_back(bin(heights, k));
-    }
+    const int near = bins(std::max(band, floor_bins / x.duration()));
+    const float floor = with_floor ? noise_floor(bins_from(heights, -near, 2 * near)) : 0;
     const auto height = [&](int k) { return std::sqrt(bin(heights, top + k)); };
     const double place = top + peak_offset(height(-1), height(0), height(1));
-    return {{x.middle(), 0, place / (size * x.step)}, bin(heights, top), noise_floor(near)};
+    return {{x.middle(), 0, place / (size * x.step)}, highest, floor};
 }
 
 /// Climbs to the top of the peak, in frequency and if asked in sweep.
@@ -78,13 +88,15 @@ oscillator strongest_track(const excerpt& x, int length, double band, double fas
     for (int row = 0; row < rows; ++row) {
         const auto first = x.samples.begin() + row * length;
         const int count = std::min(length, x.size() - row * length);
-        const std::vector<float> heights = powers(dft({first, first + count}, size));
+        // No shift is larger than `slopes`.
+        const std::vector<float> heights = bins_from(powers(dft({first, first + count}, size)),
+                                                     -reach - slopes, 2 * (reach + slopes) + 1);
         const double from_middle = (row + 0.5) * length / x.size() - 0.5;
         for (int slope = -slopes; slope <= slopes; ++slope) {
-            const int shift = int(std::lround(slope * from_middle)) - reach;
+            const int shift = int(std::lround(slope * from_middle)) + slopes;
             float* const total = totals[slope + slopes].data();
             for (int k = 0; k <= 2 * reach; ++k) {
-                total[k] += bin(heights, k + shift);
+                total[k] += heights[k + shift];
             }
         }
     }
@@ -92,11 +104,12 @@ oscillator strongest_track(const excerpt& x, int length, double band, double fas
     float most = 0;
     for (int slope = -slopes; slope <= slopes; ++slope) {
         const std::vector<float>& total = totals[slope + slopes];
-        const auto top = std::max_element(total.begin(), total.end());
-        if (*top > most) {
-            most = *top;
-            best.frequency = double(top - total.begin() - reach) * resolution;
-            best.sweep = slope * resolution / x.duration();
+        for (int k = 0; k <= 2 * reach; ++k) {
+            if (total[k] > most) {
+                most = total[k];
+                best.frequency = (k - reach) * resolution;
+                best.sweep = slope * resolution / x.duration();
+            }
         }
     }
     return best;
@@ -115,7 +128,7 @@ peak sweeping_peak(const excerpt& x, double band, double fastest_sweep) {
     peak best;
     for (int k = -steps; k <= steps; ++k) {
         const oscillator bend{x.middle(), 0, 0, k * sweep_step};
-        const peak tried = steady_peak(near.mixed_down(bend), doubt);
+        const peak tried = steady_peak(near.mixed_down(bend), doubt, false);
         if (tried.power > best.power) {
             best = {tried.wave + bend, tried.power};
         }
@@ -131,7 +144,7 @@ line_fit strongest_line(const excerpt& x, double band, double fastest_sweep) {
     const double drift = fastest_sweep * x.duration();
     excerpt few = narrowed(x, std::max(band + drift / 2, floor_bins / x.duration()));
     few.normalise();
-    peak steady = steady_peak(few, band);
+    peak steady = steady_peak(few, band, true);
     polish(few, false, steady);
     const double places = 4 * band * x.duration() + 1;
     if (fastest_sweep > 0 && few.size() >= 16) {
