@@ -54,11 +54,14 @@ std::optional<sighting> stagger_scanner::find_lines(interval window) {
     const std::vector<float> levels =
         smoothed(heights, std::max(spectrum.bins_in(whitening_width / 2), 4));
     const int reach = spectrum.bins_in(0.6 * d_edge_width);
+    std::vector<float> weights; // by the distance from the edge's middle
     const auto squared_edge = [&](int middle) {
+        for (int k = int(weights.size()); k <= reach; ++k) {
+            weights.push_back(std::cos(float(M_PI_2 * k / (reach + 1))));
+        }
         excerpt edge = spectrum.band(reach, [&](int k) {
-            const float weight = std::cos(float(M_PI_2 * k / (reach + 1)));
             return bin(spectrum.bins(), middle + k) *
-                   std::sqrt(weight / (bin(levels, middle + k) + 1e-6F));
+                   std::sqrt(weights[std::abs(k)] / (bin(levels, middle + k) + 1e-6F));
         });
         edge.normalise();
         for (cfloat& x : edge.samples) {
