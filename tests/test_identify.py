@@ -36,7 +36,7 @@ def signal(name, sps, frequency, length, **options):
 @pytest.mark.parametrize("name", ["qpsk", "pi4qpsk", "oqpsk", "8psk"])
 def test_it_tells_apart_constellations_that_lock_on_each_other(name):
     link = simulate_raw_link(
-        name, 3000, sps=6.3, snr_db=20, spark_rate=0.01, frequency=-1.1, rolloff=0.5
+        name, 2000, sps=6.3, snr_db=20, spark_rate=0.01, frequency=-1.1, rolloff=0.5
     )
     (found,) = identify(1e-4 * link.samples, 6300).signals
     assert found.constellation == name
@@ -53,6 +53,17 @@ def test_minimum_shift_keying_has_its_bit_rate(name, smoothing):
     (found,) = identify(5 * np.exp(1j * phase) * tone(0.1, len(bits)) + noise(len(bits)), 8).signals
     assert (found.constellation, found.rolloff) == (name, None)
     assert (found.symbol_rate, found.frequency) == pytest.approx((1, 0.8), abs=5e-4)
+
+
+def test_a_weak_signal_that_an_echo_cuts_in_pieces_is_one():
+    echo = {"delays": [0, 2], "gains": [1, -0.6]}
+    link = simulate_raw_link("bpsk", 3000, sps=10, snr_db=7, frequency=2, **echo)
+    assert [each.constellation for each in identify(link.samples).signals] == ["bpsk"]
+
+
+def test_two_samples_a_symbol_are_enough():
+    samples = simulate_raw_link("qpsk", 2000, sps=2, snr_db=20).samples
+    assert identify(samples).signals[0].constellation == "qpsk"
 
 
 def test_several_signals_come_strongest_first_and_dc_is_none():

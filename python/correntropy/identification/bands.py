@@ -17,6 +17,7 @@ _LEVEL_STEP = 1.5  # The power ratio between cuts.
 _SPREADS = 3  # In a short capture, the cuts lie this many spreads of the noise apart.
 _DYNAMIC_RANGE = 1e8  # Below this lie the window's leakage and rounding errors.
 _NARROWER = 0.6  # A band within another is a new one if it has at most this share of the width.
+_NULL = 0.3  # The widest gap that a null leaves, as a share of the band beside it.
 _DC_BINS = 8  # What is left of a wandering DC spike is no wider.
 
 
@@ -40,6 +41,18 @@ class Band:
     def holds(self, frequency: Array | float) -> Array:
         """Whether a frequency, or an alias of it, lies within."""
         return np.asarray((frequency - self.low) % 1 <= self.width)
+
+
+def joined(bands: list[Band]) -> list[Band]:
+    """Return the spans of neighbours that may be one signal, cut down to the floor by an echo."""
+    spans: list[Band] = []
+    for band in sorted(bands, key=lambda band: (band.low, -band.high)):
+        last = spans[-1] if spans else None
+        if last and band.low - last.high < _NULL * max(band.width, last.width):
+            spans[-1] = Band(last.low, max(last.high, band.high))
+        else:
+            spans.append(band)
+    return [span for span in spans if span not in bands]
 
 
 class Spectrum:

@@ -21,11 +21,13 @@ _LEVELLING = (
     128  # Samples. After a discriminator, the noise between bursts is louder than they are.
 )
 _RATES = (0.15, 0.98)  # As shares of the band's width.
-_NEIGHBOURS = 129  # The bins that a line is compared with.
+_NEIGHBOURS, _OWN = 129, 5  # The bins that a line is compared with, less those that it fills.
 _FALSE_ALARMS = 0.01  # For each band of noise.
 _MOST_LINES = 3
 _TINY = np.finfo(np.float32).tiny
-_PAIR_RATIO = 4  # The two lines of a staggered signal stand this far above any third.
+# The two lines of a staggered signal are alike, and any third is far weaker. BPSK has three, of
+# which the middle one is far stronger.
+_PAIR_RATIO = 5
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,8 @@ def find_clocks(samples: Array) -> list[Clock]:
 def _prominence(sums: Array, terms: Array) -> Array:
     """Return the power of sums of so many phasors, over what noise only rarely reaches."""
     power = np.abs(sums) ** 2 / terms.astype(np.float32)
-    around = ndimage.uniform_filter1d(power, _NEIGHBOURS)
+    wide, own = (bins * ndimage.uniform_filter1d(power, bins) for bins in (_NEIGHBOURS, _OWN))
+    around = (wide - own) / (_NEIGHBOURS - _OWN)
     # Chance gives 1. More, all around, comes from tones or from a burst's envelope.
     return np.asarray(power / np.maximum(around, 1) / np.log(power.size / _FALSE_ALARMS))
 
@@ -101,7 +104,7 @@ def _staggered(size: int, transformed: Array) -> Iterator[Clock]:
     sums = fft.ifft(transformed**2)[:, : len(places)]
     lines = _prominence(sums, 2 * (size - np.abs(places - (size - 1))))  # Each term comes twice.
     block = int(lines.max(axis=1).argmax())
-    (one, _), (other, strength), (_, third) = _peaks(lines[block], 3, size // 16)
-    if strength > max(1, _PAIR_RATIO * third):
+    (one, first), (other, strength), (_, third) = _peaks(lines[block], 3, size // 16)
+    if strength > max(1, first / _PAIR_RATIO) and third < max(1, strength / _PAIR_RATIO):
         rate, centre = abs(one - other) / 2 / size, (one + other) / 4 / size - 0.5
         yield Clock(rate, centre, (block + 1) * (size // 2), strength, is_staggered=True)

@@ -68,7 +68,7 @@ def best_lock(
         for lock in locks
         if {lock.name, best.name} == _TWINS and lock.evidence > best.evidence - _TIE
     ]
-    return min([best, *twins], key=lambda lock: off_centre(lock.receiver))
+    return min([best, *twins], key=lambda lock: off_centre(lock.receiver)) if twins else best
 
 
 def _attempt(name: str, receiver: Any, samples: Array) -> Lock | None:

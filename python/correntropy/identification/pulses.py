@@ -8,7 +8,7 @@ from scipy import special
 from ..scoring import Array
 from .spectra import power_spectrum
 
-_ROLLOFFS = np.arange(5, 101, 5) / 100
+_ROLLOFFS = tuple(percent / 100 for percent in range(5, 101, 5))
 _BINS_A_SYMBOL_RATE = 64
 _REACH = 1.1  # From the centre: a little beyond the widest pulse.
 _ECHO_DELAYS = np.arange(0.25, 4, 0.25)  # Symbols.
@@ -67,18 +67,31 @@ class Shape:
         ripples = _RIPPLE * np.hstack([np.cos(angles), np.sin(angles)])
         self._basis = np.column_stack([np.full(len(angles), 10), ripples])  # The level is free.
 
+    def best_fit(self) -> tuple[float, float]:
+        """Return the misfit and the roll-off of the root-raised-cosine pulse that fits best."""
+        return min(
+            (self._misfit(_raised_cosine(self._frequencies, each)), each) for each in _ROLLOFFS
+        )
+
     def rolloff(self) -> float:
-        """Return the roll-off of the root-raised-cosine pulse that fits best."""
-        misfits = [self._misfit(_raised_cosine(self._frequencies, each)) for each in _ROLLOFFS]
-        return float(_ROLLOFFS[np.argmin(misfits)])
+        """Return that roll-off."""
+        return self.best_fit()[1]
 
     def staggered_names(self) -> list[str]:
-        """Return the staggered keyings, the best fit first."""
-        pulses = [("oqpsk", _raised_cosine(self._frequencies, self.rolloff()))]
+        """Return the staggered keyings that fit better than BPSK does, the best first.
+
+        BPSK at twice the rate, half a symbol rate to either side, has the same two lines as MSK.
+        """
+        frequencies = self._frequencies
+        fits = [(self.best_fit()[0], "oqpsk")]
         for name, bandwidth in ("msk", 10), ("gmsk", 0.5), ("gmsk", 0.3):
-            pulses.append((name, _minimum_shift(self._frequencies, bandwidth)))
-        pulses.sort(key=lambda pulse: self._misfit(pulse[1]))
-        return list(dict.fromkeys(name for name, _ in pulses))
+            fits.append((self._misfit(_minimum_shift(frequencies, bandwidth)), name))
+        bpsk = min(
+            self._misfit(_raised_cosine((frequencies + side) / 2, rolloff))
+            for side in (-0.5, 0.5)
+            for rolloff in _ROLLOFFS[3::4]
+        )
+        return list(dict.fromkeys(name for misfit, name in sorted(fits) if misfit < bpsk))
 
     def _misfit(self, pulse: Array) -> float:
         """Gauss-Newton on the logarithm, with Cauchy errors for tones and neighbours."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._native import auto_equalizer_cc, auto_equalizer_ff, auto_receiver_cc, auto_receiver_ff
 from ..scoring import Array, decibels
-from .bands import Band, Spectrum
+from .bands import Band, Spectrum, joined
 from .clocks import Clock, find_clocks
 from .contest import COMPLEX_NAMES, REAL_NAMES, Lock, best_lock
 from .pulses import Shape, is_frequency_keyed
@@ -153,7 +153,10 @@ class _Search:
         """Search the strongest bands, and then the whole spectrum, which one signal may fill."""
         whole = Band(0, 0.5) if self._is_real else Band(-0.5, 0.5)
         # The width counts just enough to put a main lobe before the band with its sidelobes.
-        ranked = sorted(self._bands, key=lambda band: -self.spectrum.power(band) / band.width**0.1)
+        ranked = sorted(
+            [*self._bands, *joined(self._bands)],
+            key=lambda band: -self.spectrum.power(band) / band.width**0.1,
+        )
         for band in [*ranked[:_MOST_BANDS], whole]:
             if any(self._covers(signal, band) for signal in self._found):
                 continue
@@ -271,18 +274,19 @@ def _received(stretch: Stretch, clock: Clock) -> Signal | None:
             return auto_receiver_ff(name, sps, 1, 0, rolloff)
         return auto_receiver_cc(name, sps, _symbols_a_beat(name), offset, rolloff)
 
+    def off_centre(locked: Any) -> float:
+        return Shape(samples, sps, locked.carrier_frequency()).best_fit()[0]
+
     lock: Lock | None
     if is_baseband:
         lock = best_lock(REAL_NAMES, receiver, samples.real)
     elif clock.is_staggered:  # Each of these locks on the others' signals, so the pulse decides.
         names = [name for name in shape.staggered_names() if name == "oqpsk" or widest > 2]
         lock = next(filter(None, (best_lock([name], receiver, samples) for name in names)), None)
-    elif is_frequency_keyed(samples):
+    elif sps > _SPS - 0.5 and is_frequency_keyed(samples):
         return None
     else:
-        lock = best_lock(
-            COMPLEX_NAMES, receiver, samples, lambda each: abs(each.carrier_frequency() - offset)
-        )
+        lock = best_lock(COMPLEX_NAMES, receiver, samples, off_centre)
     if not lock:
         return None
     carrier = 0 if is_baseband else lock.receiver.carrier_frequency()
