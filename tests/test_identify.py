@@ -80,7 +80,7 @@ def test_several_signals_come_strongest_first_and_dc_is_none():
 
 def test_ofdm_fm_and_fsk_are_unknown():
     rng = np.random.default_rng(0)
-    blocks = np.fft.ifft(rng.choice([1, 1j, -1, -1j], (20, 48)), 256)
+    blocks = np.fft.ifft(rng.choice([1, 1j, -1, -1j], (10, 48)), 256)
     ofdm = 200 * np.hstack([blocks[:, -32:], blocks]).ravel()
     audio = ndimage.gaussian_filter1d(rng.normal(size=len(ofdm)), 10)
     keyed = np.repeat(rng.choice([-0.8, 0.8], len(ofdm) // 10), 10) * np.pi / 10
