@@ -2,6 +2,7 @@
 #include "dsp/sync/channel_fit.h"
 
 #include "dsp/frontend/fourier.h"
+#include "dsp/frontend/response.h"
 
 #include <algorithm>
 
@@ -181,14 +182,7 @@ void channel_fit::publish() {
     for (int k = 0; k < d_length; ++k) {
         d_response[k] = d_taps[d_length - 1 - k];
     }
-    const cfloat strongest =
-        *std::max_element(d_response.begin(), d_response.end(),
-                          [](cfloat a, cfloat b) { return power(a) < power(b); });
-    const float energy = d_ops.dot(d_taps.all(), d_taps.all(), d_length).real() / 2;
-    const cfloat scale = std::conj(strongest) / std::sqrt(power(strongest) * energy);
-    for (cfloat& tap : d_response) {
-        tap *= scale;
-    }
+    d_response = normalised_response(std::move(d_response));
 }
 
 double snr_behind(double mer_db, const signal& response) {
