@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from framed_links import SPS, chain, decided, error_rates, layout, run, through_air, with_noise
 from gnuradio import correntropy
+from gnuradio.correntropy.experiments.hf_coded import bit_errors
 from scipy.signal import correlate
 
 HF_FRAME = layout("8psk", 80, 32, 16, 32, 16, 32, 16, 32)
@@ -73,3 +74,7 @@ def test_fading_does_not_hide_a_wrong_constellation(sent, told):
     receiver = correntropy.auto_receiver_cc(told, SPS, 1)
     run(receiver, samples)
     assert receiver.locked_symbols() < 600
+
+
+def test_a_chain_that_starts_wrong_does_not_stay_lost():
+    assert bit_errors("8psk", 19, seed=27)[0] == 0

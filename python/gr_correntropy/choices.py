@@ -17,4 +17,14 @@ RULES = (
     "rls",
 )
 # End of the rules.
-EXPERIMENTS = ("scip", "mccc-vc", "impulses", "sparks", "receiver", "hf", "identify", "cancelling")
+EXPERIMENTS = (
+    "scip",
+    "mccc-vc",
+    "impulses",
+    "sparks",
+    "nulls",
+    "receiver",
+    "hf",
+    "identify",
+    "cancelling",
+)

@@ -152,6 +152,10 @@ bool frame_fitter::judge() {
     for (symbol_range anchor = d_layout.anchor().moved(frame_at(d_judged).first);
          anchor.end <= std::min(d_follower.detected().end, d_follower.stream_end());
          anchor = anchor.moved(d_layout.size())) {
+        // A fit that follows its own wrong decisions widens to the limit, and stays lost.
+        if (d_follower.link().spread >= path_profile::most_spread) {
+            return false;
+        }
         d_credit += d_follower.evidence_of_known(anchor);
         ++d_judged;
         if (d_credit >= d_layout.needed_when_due()) {

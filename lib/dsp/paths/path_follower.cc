@@ -11,6 +11,8 @@ constexpr int shortest_step = 8;
 // The fit is trusted while its error has this share of the power that would take a symbol to the
 // next point's side. So the steps are shortest in a fade.
 constexpr float safe_share = 0.08F;
+// At the start the spread is not known, so the fit's error reads low.
+constexpr float first_caution = 10;
 constexpr float most_caution = 100;
 // A symbol is detected in no more than this many steps.
 constexpr int most_passes = 6;
@@ -47,7 +49,7 @@ void path_follower::start(const sampling& at, double spread, symbol_range anchor
     d_detected = anchor;
     d_memory = d_flutter = 0;
     d_news = 0;
-    d_caution = 1;
+    d_caution = first_caution;
     extend(anchor.end);
     if (d_beliefs[anchor.first].from == belief::basis::unseen) {
         guess(anchor);
