@@ -133,13 +133,15 @@ void delaying_block::move_tags(const buffers& io, std::int64_t count) {
     }
 }
 
-std::int64_t delaying_block::tag_output(std::size_t item, const pmt::pmt_t& key, const pmt::pmt_t& value) {
+std::int64_t delaying_block::tag_output(std::size_t item, const pmt::pmt_t& key,
+                                        const pmt::pmt_t& value) {
     tag_t tag;
     tag.key = key;
     tag.value = value;
     tag.srcid = alias_pmt();
     d_stream.tags.emplace(d_stream.made + std::int64_t(item), std::move(tag));
-    return d_written + std::max<std::int64_t>(d_stream.made + std::int64_t(item) - d_stream.sent, 0);
+    return d_written +
+           std::max<std::int64_t>(d_stream.made + std::int64_t(item) - d_stream.sent, 0);
 }
 
 /// Makes outputs, and sends those that did not already leave at the end of a packet.

@@ -37,7 +37,7 @@ public:
                      bool remove_impulses = true, const std::vector<T>& training = {},
                      const std::string& training_tag = "", bool adapt_after_training = true,
                      const std::string& length_tag = "packet_len",
- const std::vector<gr_complex>& frame = {});
+                     const std::vector<gr_complex>& frame = {});
 
     /// Runs without a flowgraph, and returns how many symbols were written. `y`, and `reliability`
     /// and `bits` unless they are null, need room for count / sps of them, rounded up.

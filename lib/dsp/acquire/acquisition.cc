@@ -92,9 +92,10 @@ std::optional<hypothesis<T>> acquisition<T>::search_sequences(const sample_store
     const symbol_index waited = end - d_sequences_tried;
     // A lock that they could not better is left alone for long, unless it gets worse.
     const float noise = context.locked ? context.previous->noise : 0;
-    const int longest_step = !context.locked                          ? longest_sequence_step
-                             : noise > worse_noise * d_sequence_noise ? sequence_step
-                                                                      : longest_review_gap * block_symbols;
+    const int longest_step = !context.locked ? longest_sequence_step
+                             : noise > worse_noise * d_sequence_noise
+                                 ? sequence_step
+                                 : longest_review_gap * block_symbols;
     if (available < sequence_step ||
         waited < std::clamp<symbol_index>(available / 4, sequence_step, longest_step)) {
         return std::nullopt;

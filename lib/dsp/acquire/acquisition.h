@@ -60,7 +60,7 @@ private:
     work_budget d_sequence_budget;
     symbol_index d_sequence_onset = 0;
     symbol_index d_sequences_tried = 0; // the end of the last window
-    float d_sequence_noise = 0; // of the lock at that time
+    float d_sequence_noise = 0;         // of the lock at that time
     unsigned d_sequence_attempts = 0;
 };
 

@@ -116,14 +116,16 @@ double lateness(const signal& reference, const signal& input, int longest) {
     signal shared(std::size_t(delay_bins) * delay_steps);
     for (int k = -size / 2; k < size / 2; ++k) {
         bin(shared, (k + size) / (size / delay_bins) - delay_bins) +=
-            bin(second_spectrum, k) * std::conj(bin(first_spectrum, k)) / float(size) / float(first.size());
+            bin(second_spectrum, k) * std::conj(bin(first_spectrum, k)) / float(size) /
+            float(first.size());
     }
     const std::vector<float> match = powers(inverse_dft(shared));
     int best = 0;
     for (int lag = -longest * delay_steps; lag <= longest * delay_steps; ++lag) {
         best = bin(match, lag) > bin(match, best) ? lag : best;
     }
-    if (bin(match, best) < least_shared || bin(match, best) - match[0] < least_gain * (1 - match[0])) {
+    if (bin(match, best) < least_shared ||
+        bin(match, best) - match[0] < least_gain * (1 - match[0])) {
         return 0;
     }
     return (best + peak_offset(bin(match, best - 1), bin(match, best), bin(match, best + 1))) /

@@ -11,9 +11,9 @@ using snapshots = std::vector<signal>;
 /// Weights by [beam][input].
 using beam_weights = std::vector<signal>;
 
-/// The beams that are uncorrelated and of unit power, strongest first, once the inputs are brought to
-/// one level. So a jammer has a beam to itself, and the others null it. Beams that would hold nothing,
-/// as with a dead input, have weights of 0.
+/// The beams that are uncorrelated and of unit power, strongest first, once the inputs are brought
+/// to one level. So a jammer has a beam to itself, and the others null it. Beams that would hold
+/// nothing, as with a dead input, have weights of 0.
 beam_weights principal_beams(const snapshots& inputs);
 
 /// Whether these beams are still about uncorrelated and of unit power, and leave nothing out.

@@ -68,7 +68,7 @@ private:
     doubt_filter<T> d_filter;
     std::vector<doubted_sample> d_coming, d_filtered;
     bool d_row_changed = false;
-    int d_silence = 0; // targets in the silent parts just searched
+    int d_silence = 0;   // targets in the silent parts just searched
     buffer<T> d_targets; // with the carrier on
     buffer<T> d_row;
     int d_length = 0; // of the row

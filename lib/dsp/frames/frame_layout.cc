@@ -66,7 +66,8 @@ void frame_layout::find_aliases() {
         return power(sum);
     };
     for (int shift = -d_match_reach; shift <= d_match_reach; ++shift) {
-        if (const float likeness = match(shift) / match(0); shift != 0 && likeness > least_likeness) {
+        if (const float likeness = match(shift) / match(0);
+            shift != 0 && likeness > least_likeness) {
             d_aliases.push_back({shift, likeness});
         }
     }

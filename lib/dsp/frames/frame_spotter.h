@@ -6,8 +6,9 @@
 
 namespace gr::correntropy::dsp {
 
-/// Finds frames among the symbols that the engine has locked on blind, and turns them the right way.
-/// Evidence adds up over frames that follow each other, so it finds those too weak to stand alone.
+/// Finds frames among the symbols that the engine has locked on blind, and turns them the right
+/// way. Evidence adds up over frames that follow each other, so it finds those too weak to stand
+/// alone.
 class frame_spotter {
 public:
     /// It looks `patience` symbols ahead for the frames that bear out a doubtful one.

@@ -42,7 +42,8 @@ void path_array::start(const sampling& at, double spread, symbol_range anchor) {
     }
 }
 
-void path_array::fit(symbol_range window, const symbol_beliefs& beliefs, float news, double memory) {
+void path_array::fit(symbol_range window, const symbol_beliefs& beliefs, float news,
+                     double memory) {
     if (const auto best = std::max_element(d_snrs.begin(), d_snrs.end());
         !d_snrs.empty() && *best > takeover * d_snrs.front()) {
         std::swap(d_links.front(), d_links[best - d_snrs.begin()]);
@@ -94,7 +95,8 @@ float path_array::change_across(symbol_range range) const {
     const float doubts = sum_of([=](const path_window& each) {
         return each.gains().doubt[first] + each.gains().doubt[last];
     });
-    const cfloat likeness = sum_of([=](const path_window& each) { return each.likeness(first, last); });
+    const cfloat likeness =
+        sum_of([=](const path_window& each) { return each.likeness(first, last); });
     return (levels - 2 * std::abs(likeness) - doubts) / (levels + doubts + least_noise_share);
 }
 

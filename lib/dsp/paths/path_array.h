@@ -5,8 +5,9 @@
 
 namespace gr::correntropy::dsp {
 
-/// A window and a profile for each beam. The one with the best SNR comes first, and leads: the others
-/// take its carrier, clock and Doppler spread. Sums over the beams are in units of each one's noise.
+/// A window and a profile for each beam. The one with the best SNR comes first, and leads: the
+/// others take its carrier, clock and Doppler spread. Sums over the beams are in units of each
+/// one's noise.
 class path_array {
 public:
     explicit path_array(link_samples& samples);

@@ -27,7 +27,9 @@ public:
     void take(const cell_powers& cell, std::vector<verdict>& found);
     std::int64_t position() const { return d_position; }
     /// The samples before this will not be named in a verdict.
-    std::int64_t settled() const { return d_position - std::int64_t(d_open.size()) * cell_powers::length; }
+    std::int64_t settled() const {
+        return d_position - std::int64_t(d_open.size()) * cell_powers::length;
+    }
     /// The most samples by which that lags.
     int latency() const { return (d_longest + 1) * cell_powers::length; }
 

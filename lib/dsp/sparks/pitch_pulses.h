@@ -22,8 +22,9 @@ public:
 
     explicit pitch_pulses(const array_ops<T>& ops);
 
-    /// Whether the first sample of `x`, which has this DC, belongs to a pitch pulse. `cleaned` holds
-    /// the same samples from `recent` before it on, without DC and the impulses that are known.
+    /// Whether the first sample of `x`, which has this DC, belongs to a pitch pulse. `cleaned`
+    /// holds the same samples from `recent` before it on, without DC and the impulses that are
+    /// known.
     bool holds(view<T> x, T mean, view<T> cleaned);
 
 private:

@@ -67,7 +67,7 @@ private:
     int d_carriers;
     int d_bins;
     std::vector<float> d_window; // twice each, for I and Q; it moves 0 to the spectrum's middle
-    std::vector<float> d_edge; // the weight of each bin round a trial carrier
+    std::vector<float> d_edge;   // the weight of each bin round a trial carrier
     aligned_vector<float> d_edge_taps, d_squared_edge_taps; // the same as filters
 
     double d_start = 0;

@@ -30,7 +30,8 @@ int record_length(const equalizer_plan& plan) {
 } // namespace
 
 link_probe::link_probe(const resampler& matched, const equalizer_plan& plan)
-    : d_input(&matched.input()), d_rolloff(plan.rolloff), d_fit(std::max(plan.channel_reach, pulse_reach), record_length(plan)), d_tones(matched) {}
+    : d_input(&matched.input()), d_rolloff(plan.rolloff),
+      d_fit(std::max(plan.channel_reach, pulse_reach), record_length(plan)), d_tones(matched) {}
 
 void link_probe::restart() {
     d_fit.forget();
@@ -93,11 +94,14 @@ void link_probe::update(const symbol_detector& detector, double offset, link_tre
         // Unsure decisions would side with the shape as it is.
         const bool teaches = sparks != nullptr && share >= least_teaching_share;
         if (teaches) {
-            sparks->learn_from({{d_fit.leftover(true), d_record.time(d_fit.margin()), d_record.step},
-                                d_carrier, d_rolloff});
+            sparks->learn_from(
+                {{d_fit.leftover(true), d_record.time(d_fit.margin()), d_record.step},
+                 d_carrier,
+                 d_rolloff});
         }
-        steady = !(teaches && sparks->wants_decisions()) && !found->is_first && on_time && in_tune && tuned.tones.empty() &&
-                 std::abs(found->lateness) < steady_lateness && variance < power(sure_lateness);
+        steady = !(teaches && sparks->wants_decisions()) && !found->is_first && on_time &&
+                 in_tune && tuned.tones.empty() && std::abs(found->lateness) < steady_lateness &&
+                 variance < power(sure_lateness);
     }
     d_offset = offset;
     d_pause = steady ? std::min(d_pause + pause_step, longest_pause) : 0;

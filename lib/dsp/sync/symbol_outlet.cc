@@ -18,7 +18,8 @@ void symbol_outlet::note_locks(const symbol_queue& symbols, std::int64_t first, 
     for (const auto* next = flags; (next = std::find(next, last, int(!d_locked))) != last;) {
         d_locked = !d_locked;
         out.events.push_back(
-            {out.values.size() + d_detector.items_in((next - flags) / symbols.width() * symbols.width()),
+            {out.values.size() +
+                 d_detector.items_in((next - flags) / symbols.width() * symbols.width()),
              d_locked ? output_items::change::locked : output_items::change::unlocked});
     }
 }
