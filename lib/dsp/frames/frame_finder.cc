@@ -145,8 +145,8 @@ std::optional<found_frame> frame_finder::next() {
         (is_fitted && may_be_bettered(*fitted))) {
         return std::nullopt;
     }
-    const bool both = !is_blind && !is_fitted;
-    const bool fit_wins = is_fitted || (both && fitted->error(d_layout) < blind->error(d_layout));
+    const bool fit_wins =
+        is_fitted || (!is_blind && fitted->error(d_layout) < blind->error(d_layout));
     const interval when = (is_fitted ? fitted : blind)->when;
     const bool follows = (!is_blind && fitted->follows) || (!is_fitted && blind->follows);
     found_frame chosen = std::move(fit_wins ? *fitted : *blind);
