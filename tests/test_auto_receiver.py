@@ -283,3 +283,17 @@ def test_the_readings_describe_the_link():
     assert receiver.snr() > receiver.mer() + 1.5
     assert receiver.carrier_frequency() == pytest.approx(3960, abs=1)
     assert receiver.clock_error() == pytest.approx(-2e-3, abs=5e-6)
+
+
+@pytest.mark.parametrize(("name", "earlier"), [("8psk", "16qam"), ("qpsk", "8psk")])
+def test_the_right_signal_locks_at_once_after_a_long_wrong_one(name, earlier):
+    """By then tries are rare, and nothing changes but the constellation."""
+    rng, change = np.random.default_rng(0), 45_000
+    sent = rng.choice(correntropy.modulation_points(name), 8000)
+    wrong = rng.choice(correntropy.modulation_points(earlier), change)
+    air = correntropy.radio_channel_cc(4, 1, frequency=0.1, **ECHOES)
+    samples = air.process(np.append(wrong, sent).astype(np.complex64))
+    receiver = correntropy.auto_receiver_cc(name, 4, 1)
+    receive(receiver, samples + 0.15 * white_noise(rng, len(samples), True))
+    assert receiver.first_lock() == pytest.approx(change, abs=100)
+    assert receiver.locked()

@@ -8,6 +8,7 @@ namespace gr::correntropy::dsp {
 namespace {
 
 constexpr work earned_per_block = 24 * block_symbols;
+constexpr work frugally_earned_per_block = 8 * block_symbols;
 constexpr work most_saved = 600'000;
 constexpr work new_signal_grant = 80'000; // to spend at least, once the input changes
 
@@ -37,7 +38,7 @@ constexpr work sequences_earn = 12; // a symbol
 template <class T>
 acquisition<T>::acquisition(const link_setup<T>& setup, fit_tools<T>& tools)
     : d_setup(setup), d_tools(tools), d_long_budget(most_saved), d_short_budget(most_saved / 8),
-      d_sequence_budget(2 * sequence_grant) {}
+      d_frugal_budget(2 * most_saved), d_sequence_budget(2 * sequence_grant) {}
 
 template <class T>
 void acquisition<T>::restart() {
@@ -53,6 +54,7 @@ void acquisition<T>::note_onset(symbol_index onset) {
         d_least_window = 0;
         d_long_budget.top_up(new_signal_grant);
         d_short_budget.top_up(new_signal_grant / 2);
+        d_frugal_budget.top_up(new_signal_grant);
     }
 }
 
@@ -62,7 +64,20 @@ std::optional<hypothesis<T>> acquisition<T>::search(const sample_store<T>& input
     ++d_blocks;
     d_long_budget.earn(earned_per_block);
     d_short_budget.earn(earned_per_block);
+    d_frugal_budget.earn(frugally_earned_per_block);
     note_onset(context.onset);
+    if (!d_setup.frugal || context.locked) {
+        return search_windows(input, context);
+    }
+    const work before = d_tools.spent;
+    auto found = d_frugal_budget.fullness() > 0 ? search_windows(input, context) : std::nullopt;
+    d_frugal_budget.spend(d_tools.spent - before);
+    return found;
+}
+
+template <class T>
+std::optional<hypothesis<T>> acquisition<T>::search_windows(const sample_store<T>& input,
+                                                            const search_context<T>& context) {
     const symbol_index end = input.head() - d_setup.layout.lead();
     if (end - d_onset < shortest_window && !d_periodic) {
         return std::nullopt;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/acquire/carrier_search.h"
 
-#include <unsupported/Eigen/FFT>
+#include "dsp/simd/array_ops.h"
 
 namespace gr::correntropy::dsp {
 namespace {
@@ -9,27 +9,38 @@ namespace {
 constexpr float full_turn = 2 * M_PI;
 constexpr int highest_harmonic = 64;
 
-cfloat raised(cfloat base, int exponent) {
-    cfloat result = 1;
-    for (; exponent > 0; exponent /= 2, base *= base) {
-        result = exponent % 2 == 1 ? result * base : result;
+/// Leaves only each value's angle, and returns its radius.
+buffer<float> take_radii(span<cfloat> values) {
+    buffer<float> radii(values.size());
+    float* const radius = radii.all().re();
+    float* const re = values.re();
+    float* const im = values.im();
+    for (int k = 0; k < values.size(); ++k) {
+        radius[k] = std::sqrt(re[k] * re[k] + im[k] * im[k]) + 1e-9F;
+        const float scale = 1 / radius[k];
+        re[k] *= scale;
+        im[k] *= scale;
     }
-    return result;
+    return radii;
+}
+
+/// values *= base ^ exponent
+void multiply_by_power(span<cfloat> values, buffer<cfloat> base, int exponent) {
+    const auto& ops = array_ops<cfloat>::current();
+    for (; exponent > 0; exponent /= 2) {
+        if (exponent % 2 == 1) {
+            ops.multiply(values, base.all(), values, values.size());
+        }
+        if (exponent > 1) {
+            ops.multiply(base.all(), base.all(), base.all(), base.size());
+        }
+    }
 }
 
 } // namespace
 
-// Eigen's FFT, because GNU Radio's times its plans: that stalls a stream, and the rounding would
-// differ from run to run.
-struct carrier_search::transform {
-    Eigen::FFT<float> fft;
-    std::vector<cfloat> samples;
-    std::vector<cfloat> spectrum;
-};
-
 carrier_search::carrier_search(const alphabet<cfloat>& symbols, float widest_offset)
-    : d_symbols(symbols), d_widest_offset(widest_offset),
-      d_transform(std::make_unique<transform>()) {}
+    : d_symbols(symbols), d_widest_offset(widest_offset) {}
 
 /// The wiper for the nearest level of noise that leaves a line at all. Each is made when first
 /// needed.
@@ -58,21 +69,25 @@ carrier_search::wiper::wiper(const alphabet<cfloat>& symbols, float deviation)
           (symbols.points.peak() + std::max(2 * deviation, 0.3F * symbols.points.peak()))) {
     const std::vector<cfloat>& points = symbols.points.points();
     static const std::vector<cfloat> reference = reference_noise<cfloat>(8192);
-    std::vector<cfloat> noisy = reference;
-    for (std::size_t k = 0; k < noisy.size(); ++k) {
-        noisy[k] =
-            (points[k % points.size()] + deviation * noisy[k]) / std::sqrt(1 + power(deviation));
+    const int count = int(reference.size());
+    buffer<cfloat> angles(count);
+    for (int k = 0; k < count; ++k) {
+        angles.set(k, (points[k % points.size()] + deviation * reference[k]) /
+                          std::sqrt(1 + power(deviation)));
     }
+    const buffer<float> radii = take_radii(angles.all());
+    buffer<cfloat> raised(count);
+    array_ops<cfloat>::current().fill(1, raised.all(), count);
     // Noise wipes the higher harmonics out first.
     const int last = std::clamp(std::min(std::max(16, 8 * symbols.symmetry), int(4 / deviation)),
                                 symbols.symmetry, highest_harmonic);
     for (int order = symbols.symmetry; order <= last; order += symbols.symmetry) {
         std::array<cfloat, rings + 1> means{};
         std::array<float, rings + 1> counts{};
-        for (const cfloat y : noisy) {
-            const float radius = std::sqrt(power(y)) + 1e-9F;
-            means[ring_of(radius)] += raised(y / radius, order);
-            counts[ring_of(radius)] += 1;
+        multiply_by_power(raised.all(), angles, symbols.symmetry);
+        for (int k = 0; k < count; ++k) {
+            means[ring_of(radii[k])] += raised[k];
+            counts[ring_of(radii[k])] += 1;
         }
         float line = 0;
         for (int ring = 0; ring < rings; ++ring) {
@@ -88,10 +103,8 @@ carrier_search::wiper::wiper(const alphabet<cfloat>& symbols, float deviation)
     }
 }
 
-carrier_search::~carrier_search() = default;
-
-template <class Sample>
-spectral_line carrier_search::strongest_line(int count, int harmonic, Sample sample) {
+spectral_line carrier_search::strongest_line(view<cfloat> wiped, int harmonic) {
+    const int count = wiped.size();
     // Summing runs of samples first shortens the transform to the band that is searched.
     const float band = std::min(d_widest_offset * float(harmonic), 0.5F);
     const int run = std::clamp(int(0.33F / band), 1, std::max(count / 16, 1));
@@ -100,27 +113,33 @@ spectral_line carrier_search::strongest_line(int count, int harmonic, Sample sam
     while (size < 2 * runs) {
         size *= 2;
     }
-    auto& [fft, samples, spectrum] = *d_transform;
-    samples.assign(size, 0);
-    spectrum.resize(size);
+    fft& transform = d_transforms.try_emplace(size, size).first->second;
+    cfloat* const samples = transform.samples();
+    std::fill_n(samples + runs, size - runs, 0);
     for (int n = 0; n < runs; ++n) {
+        cfloat sum = 0;
         for (int k = n * run; k < std::min(count, (n + 1) * run); ++k) {
-            samples[n] += sample(k);
+            sum += wiped[k];
         }
+        samples[n] = sum;
     }
-    fft.fwd(spectrum.data(), samples.data(), size);
+    transform.forward();
 
-    const auto height = [&lines = spectrum, size](int bin) {
-        return power(lines[(bin + size) % size]);
+    const auto height = [lines = transform.spectrum(), size](int bin) {
+        return power(lines[bin & (size - 1)]);
     };
     const int last = std::min(int(std::ceil(band * float(run * size))), size / 2 - 1);
     int peak = 0;
+    float highest = height(0);
     for (int bin = -last; bin <= last; ++bin) {
-        peak = height(bin) > height(peak) ? bin : peak;
+        if (height(bin) > highest) {
+            highest = height(bin);
+            peak = bin;
+        }
     }
     const float below = std::sqrt(height(peak - 1));
     const float above = std::sqrt(height(peak + 1));
-    const float bend = 2 * std::sqrt(height(peak)) - below - above;
+    const float bend = 2 * std::sqrt(highest) - below - above;
     const float nudge = bend > 0 ? std::clamp((above - below) / (2 * bend), -0.5F, 0.5F) : 0;
     const float frequency = full_turn * (float(peak) + nudge) / float(run * size);
 
@@ -138,15 +157,24 @@ spectral_line carrier_search::strongest_line(int count, int harmonic, Sample sam
 
 spectral_line carrier_search::blind(view<cfloat> y, view<float> excess_variance, float noise) {
     const wiper& wipe = wiper_for(noise);
-    return strongest_line(y.size(), wipe.harmonic, [&](int k) {
-        const float radius = std::sqrt(power(y[k])) + 1e-9F;
-        return raised(y[k] * (1 / radius), wipe.harmonic) * wipe.weights[wipe.ring_of(radius)] *
-               (1 / (1 + blind_distrust * excess_variance[k]));
-    });
+    buffer<cfloat> angles(y.size());
+    angles.all().copy_from(y, y.size());
+    const buffer<float> radii = take_radii(angles.all());
+    buffer<cfloat> wiped(y.size());
+    for (int k = 0; k < y.size(); ++k) {
+        wiped.set(k, wipe.weights[wipe.ring_of(radii[k])] *
+                         (1 / (1 + blind_distrust * excess_variance[k])));
+    }
+    multiply_by_power(wiped.all(), std::move(angles), wipe.harmonic);
+    return strongest_line(wiped.all(), wipe.harmonic);
 }
 
 spectral_line carrier_search::trained(view<cfloat> y, view<cfloat> symbols) {
-    return strongest_line(y.size(), 1, [&](int k) { return y[k] * std::conj(symbols[k]); });
+    buffer<cfloat> wiped(y.size());
+    for (int k = 0; k < y.size(); ++k) {
+        wiped.set(k, y[k] * std::conj(symbols[k]));
+    }
+    return strongest_line(wiped.all(), 1);
 }
 
 } // namespace gr::correntropy::dsp

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/core/fft.h"
 #include "dsp/model/alphabet.h"
 
 #include <array>
-#include <memory>
+#include <map>
 
 namespace gr::correntropy::dsp {
 
@@ -24,7 +25,6 @@ class carrier_search {
 public:
     /// `widest_offset` is how far it looks, in cycles a symbol.
     carrier_search(const alphabet<cfloat>& symbols, float widest_offset);
-    ~carrier_search();
 
     /// `y` has unit power; `excess_variance` is each output's extra error power. `noise` is against
     /// symbols of unit power.
@@ -33,7 +33,6 @@ public:
 
 private:
     static constexpr int rings = 48;
-    struct transform;
 
     /// The best harmonic for one level of noise, and its weight at each radius.
     struct wiper {
@@ -47,13 +46,12 @@ private:
     };
 
     const wiper& wiper_for(float noise);
-    template <class Sample>
-    spectral_line strongest_line(int count, int harmonic, Sample sample);
+    spectral_line strongest_line(view<cfloat> wiped, int harmonic);
 
     const alphabet<cfloat>& d_symbols;
     float d_widest_offset;
     std::vector<wiper> d_wipers; // by rising noise
-    std::unique_ptr<transform> d_transform;
+    std::map<int, fft> d_transforms; // by size
 };
 
 } // namespace gr::correntropy::dsp

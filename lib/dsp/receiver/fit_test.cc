@@ -11,6 +11,10 @@ namespace {
 
 constexpr int usual_capacity = 2048;
 constexpr int blocks_between_tests = 256; // of a lock whose points do not stand apart
+// A frugal receiver tests less and less often, up to once in 8,192 symbols.
+constexpr int free_refusals = 16;
+constexpr int most_refusals = 32;
+constexpr int rest_a_refusal = 8; // blocks
 // Outputs that have failed are kept until they are this many, so that no lucky few get a lock.
 constexpr int fewest_to_drop = 512;
 
@@ -95,7 +99,8 @@ void fit_test<T>::start(float noise) {
 template <class T>
 void fit_test<T>::add(view<T> y, const output_law<T>& law, float evidence) {
     const bool accepted = d_found == finding::fits;
-    if (accepted && (law.separated() || --d_rest > 0)) {
+    d_rest -= int(d_rest > 0);
+    if (d_rest > 0 || (accepted && law.separated())) {
         d_count = 0;
         return;
     }
@@ -112,7 +117,10 @@ void fit_test<T>::add(view<T> y, const output_law<T>& law, float evidence) {
         (found != finding::undecided && d_count >= fewest_to_drop)) {
         d_count = 0;
         d_next_look = fewest_to_drop / 2;
-        d_rest = blocks_between_tests;
+        d_refusals = d_found == finding::fits ? 0 : std::min(d_refusals + 1, most_refusals);
+        d_rest = d_found == finding::fits ? blocks_between_tests
+                 : d_setup.frugal         ? rest_a_refusal * std::max(d_refusals - free_refusals, 0)
+                                          : 0;
     }
 }
 

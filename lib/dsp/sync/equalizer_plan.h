@@ -23,6 +23,7 @@ struct equalizer_plan {
     double rolloff = 0;          // of the matched filter
     bool centred = false;        // the samples have no DC
     bool seek_sequences = false; // as the samples arrive
+    bool frugal = true;          // as link_setup's; only a rehearsal is not
 
     /// If they are known, the symbols are these taps' output plus `bias`.
     signal taps = {};

@@ -29,7 +29,7 @@ synchronizer::synchronizer(beamformer& array, int streams, const signal_format& 
     : d_array(array), d_input(*array.beams().front()), d_streams(streams), d_format(format),
       d_detector(detector), d_readings(readings),
       d_scouts(array.beams(), format, detector.symmetry(), detector.spacing()),
-      d_meter(array, format.rolloff), d_sampler(array.beams(), format, detector, frequency),
+      d_retries(format), d_meter(array, format.rolloff), d_sampler(array.beams(), format, detector, frequency),
       d_outlet(*this, detector, was_locked), d_layout(frame), d_frequency(frequency),
       d_centre(frequency) {
     if (frame != nullptr) {
@@ -165,10 +165,14 @@ bool synchronizer::step_detector(bool ended, output_items& out) {
     return true;
 }
 
+/// The samples that a sighting may lie in.
+interval synchronizer::unsettled() {
+    return {d_sampler.time_of(d_settled),
+            std::min(d_scouts.reporter().position() + history, d_input.head())};
+}
+
 survey synchronizer::surveyed(const sighting& seen) {
-    const interval readable{d_sampler.time_of(d_settled),
-                            std::min(d_scouts.reporter().position() + history, d_input.head())};
-    survey found = d_scouts->measurer.measure(seen, readable, d_sampler.tuned().dc);
+    survey found = d_scouts->measurer.measure(seen, unsettled(), d_sampler.tuned().dc);
     if (!d_format.staggered()) {
         // A signal at the nominal frequency keeps the input's rotation.
         found.tuned.carrier = found.tuned.carrier.at(found.when.middle());
@@ -217,8 +221,13 @@ bool synchronizer::adopt_fading(const survey& found) {
 }
 
 void synchronizer::adopt(const sighting& seen) {
+    if (const auto known = d_retries.stand_in(seen, unsettled(), d_scouts->matched)) {
+        take_up(known->found, known->plan, false);
+        return;
+    }
     survey found = surveyed(seen);
     if (adopt_fading(found)) {
+        d_retries.succeeded();
         return;
     }
     rehearsal run = rehearsed(found);
@@ -233,16 +242,24 @@ void synchronizer::adopt(const sighting& seen) {
     if (run.locked) {
         prefer_earliest(found, run);
         d_scouts.reporter().succeeded();
+        d_retries.succeeded();
+    } else {
+        d_retries.failed({found, run.plan}, unsettled(), d_scouts->matched);
     }
+    take_up(found, run.plan, run.locked.has_value());
+}
+
+/// Feeds the detector this signal from the first unsettled symbol. `locked` if its rehearsal was.
+void synchronizer::take_up(const survey& found, const equalizer_plan& plan, bool locked) {
     const bool relocked = d_detector.outputs().first_locked(d_settled) < d_detector.outputs().end();
     // A signal that is back after a gap goes on as it was, and so keeps its rotation.
-    const bool same_beams = !std::exchange(d_plan_is_stale, false) && !run.plan.second &&
-                            (!run.locked || run.plan.beams == d_plan.beams);
+    const bool same_beams = !std::exchange(d_plan_is_stale, false) && !plan.second &&
+                            (!locked || plan.beams == d_plan.beams);
     if (same_beams && !d_drained && d_detector.fed() > d_settled && d_sampler.agrees_with(found) &&
-        (!run.locked || relocked || run.plan.resembles(d_plan))) {
+        (!locked || relocked || plan.resembles(d_plan))) {
         d_sampler.adjust(found);
     } else {
-        d_plan = run.plan;
+        d_plan = plan;
         d_sampler.restart(found, d_plan, d_settled);
         d_outlet.announce_again();
     }
@@ -253,7 +270,7 @@ void synchronizer::adopt(const sighting& seen) {
         d_trusted_end = std::min(d_trusted_end, found.when.end + second_try);
     }
     d_drained = false;
-    d_state = run.locked ? state::following : state::trying;
+    d_state = locked ? state::following : state::trying;
     d_last_heard = found.when.end;
     d_surveyed_end = std::max(found.when.end, d_sampler.time_of(d_settled) + history);
 }
@@ -319,6 +336,7 @@ void synchronizer::keep_searching() {
 void synchronizer::note_lock() {
     const double time = d_sampler.time_of(d_settled);
     d_last_heard = time;
+    d_retries.succeeded();
     d_readings.equalizer = d_detector.readings();
     d_readings.snr.reset();
     d_readings.frequency = d_sampler.frequency_at(time);

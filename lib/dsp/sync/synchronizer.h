@@ -5,6 +5,7 @@
 #include "dsp/frames/frame_finder.h"
 #include "dsp/sync/fade_follower.h"
 #include "dsp/sync/rehearsal.h"
+#include "dsp/sync/retry_schedule.h"
 #include "dsp/sync/scouts.h"
 #include "dsp/sync/symbol_outlet.h"
 #include "dsp/sync/symbol_sampler.h"
@@ -88,9 +89,11 @@ private:
     void pass_over(const found_frame& frame);
     void put(const found_frame& frame, output_items& out);
     void steer_tuner(double carrier);
+    interval unsettled();
     survey surveyed(const sighting& seen);
     void prefer_earliest(survey& found, rehearsal& run);
     void adopt(const sighting& seen);
+    void take_up(const survey& found, const equalizer_plan& plan, bool locked);
     void judge_outputs();
     void keep_searching();
     void note_lock();
@@ -107,6 +110,7 @@ private:
     symbol_detector& d_detector;
     link_readings& d_readings;
     scouts d_scouts;
+    retry_schedule d_retries;
     input_meter d_meter;
     symbol_sampler d_sampler;
     symbol_outlet d_outlet;
