@@ -35,6 +35,20 @@ double share_for_surprise(double surprise, int count) {
     return 1 - (power(rest) - 1 - 4 * count) / (4 * power(double(count)));
 }
 
+/// What a closer look must find, in nats.
+double close_threshold(const link_samples& samples, const frame_layout& layout) {
+    const double wanted = samples.widest_offset() > 0 ? close_surprise : 1.5 * close_surprise;
+    return std::min(wanted, -(layout.known_in_anchor() - 1) * std::log(1 - close_share));
+}
+
+/// The Es/N0 below which a frame would fail the closer look or the fit. No symbol gives
+/// more evidence than the channel's capacity.
+double least_snr(const link_samples& samples, const frame_layout& layout) {
+    const double symbols = layout.known_in_anchor();
+    const double to_fit = std::expm1(layout.needed_anywhere() / (symbols * samples.period()));
+    return std::max(std::expm1(close_threshold(samples, layout) / symbols), to_fit);
+}
+
 cfloat phase_of(cfloat y) { return y / std::sqrt(power(y) + 1e-37F); }
 
 } // namespace
@@ -48,8 +62,9 @@ sync_search::sync_search(link_samples& samples, const frame_layout& layout)
                        1)),
       d_bins(samples.widest_offset() > 0 ? d_pieces : 1),
       d_bin(2 * samples.widest_offset() * period() / (d_carriers * d_bands * d_bins)),
-      d_slots(d_pieces), d_phases(block + d_pieces * piece), d_partial(d_pieces * block),
-      d_sum(block), d_best(std::size_t(block) * samples.rows()) {
+      d_gate(samples, layout, least_snr(samples, layout)), d_slots(d_pieces),
+      d_phases(block + d_pieces * piece), d_partial(d_pieces * block), d_sum(block),
+      d_best(std::size_t(block) * samples.rows()) {
     std::iota(d_slots.begin(), d_slots.end(), 0);
     for (int band = 0; band < d_bands; ++band) {
         buffer<cfloat>& taps = d_templates.emplace_back(d_pieces * piece);
@@ -82,7 +97,8 @@ double sync_search::position() const {
 }
 
 bool sync_search::scan(bool ended) {
-    const auto needed = double(ended ? d_layout.size() - 1 : block + d_layout.anchor().end + piece);
+    const double reach = std::max(double(d_layout.anchor().end + piece), d_gate.reach() / period());
+    const double needed = ended ? d_layout.size() - 1 : block + reach;
     if (d_time + period() * needed > (ended ? d_samples.input().head() : d_samples.head())) {
         if (!ended || d_time == HUGE_VAL) {
             return false;
@@ -91,12 +107,23 @@ bool sync_search::scan(bool ended) {
         return true;
     }
     learn_dc();
+    scan_block();
+    d_time += block * period();
+    return true;
+}
+
+void sync_search::scan_block() {
+    d_gate.examine({{d_time, 0, d_centre}, d_dc, {}}, {d_time, d_time + block * period()});
     std::fill(d_best.begin(), d_best.end(), match{});
     const double spacing = 2 * d_samples.widest_offset() / d_carriers;
     for (int carrier = 0; carrier < d_carriers; ++carrier) {
+        const double offset = (carrier - (d_carriers - 1) / 2.0) * spacing;
+        if (!d_gate.select(offset - spacing / 2, offset + spacing / 2)) {
+            continue;
+        }
         for (int beam = 0; beam < std::min<int>(d_samples.beams(), beamformer::searched_beams);
              ++beam) {
-            scan_carrier(d_centre + (carrier - (d_carriers - 1) / 2.0) * spacing, beam);
+            scan_carrier(d_centre + offset, beam);
         }
     }
     for (const match& found : d_best) {
@@ -104,8 +131,6 @@ bool sync_search::scan(bool ended) {
             note(found);
         }
     }
-    d_time += block * period();
-    return true;
 }
 
 void sync_search::learn_dc() {
@@ -148,7 +173,8 @@ void sync_search::scan_row(int row, double frequency, int beam) {
             for (int k = 0; k < block; ++k) {
                 match& best = d_best[k * rows + row];
                 if (const float score = power(d_sum[k]);
-                    score > std::max(best.score, d_threshold)) {
+                    score > std::max(best.score, d_threshold) &&
+                    d_gate.open_at(d_time + period() * k)) {
                     best = {d_time + period() * (k + double(row) / rows),
                             frequency + offset / period(), score, beam};
                 }
@@ -233,8 +259,7 @@ std::vector<sampling> sync_search::take_match() {
         return other.likeness < 1 &&
                surprise_at(best, other.shift) > top * (1 + other.likeness) / 2;
     };
-    const double wanted = d_samples.widest_offset() > 0 ? close_surprise : 1.5 * close_surprise;
-    if (top < std::min(wanted, -(d_layout.known_in_anchor() - 1) * std::log(1 - close_share)) ||
+    if (top < close_threshold(d_samples, d_layout) ||
         std::any_of(d_layout.aliases().begin(), d_layout.aliases().end(), is_truer)) {
         return {};
     }

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/frames/frame_layout.h"
-#include "dsp/paths/link_samples.h"
+#include "dsp/frames/noise_gate.h"
 
 #include <deque>
 
@@ -43,6 +42,7 @@ private:
 
     double period() const { return d_samples.period(); }
     void learn_dc();
+    void scan_block();
     void scan_carrier(double frequency, int beam);
     void scan_row(int row, double frequency, int beam);
     void note(const match& found);
@@ -60,6 +60,7 @@ private:
     double d_bin;   // cycles a symbol
     float d_energy = 0;
     float d_threshold;
+    noise_gate d_gate;
     std::vector<buffer<cfloat>> d_templates; // for each band
     std::vector<buffer<cfloat>> d_turns;     // for each bin: one for each piece
     std::vector<int> d_slots;
