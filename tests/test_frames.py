@@ -330,7 +330,8 @@ def test_a_bad_frame_is_refused(frame, message):
 @pytest.mark.parametrize("length", [232, 72])
 def test_weak_bursts_in_long_noise_are_found_even_if_cut_short(length):
     """Plain noise is not searched, so each burst has to show in the spectrum first."""
-    sent = bursts("qpsk", FRAME[:length], 8, 5, spread_db=0, gap=900)
+    sent = bursts("qpsk", FRAME[:length], 8, 7, spread_db=0, gap=900)
     _, packets = receive("qpsk", FRAME, sent.samples)
-    places = np.array([packet.place for packet in packets])
-    assert all(abs(places - start).min() < 10 for start in sent.starts)
+    got = decided("qpsk", [packet.symbols[:40] for packet in packets])
+    for payload in decided("qpsk", sent.frames[:, 32:72]):
+        assert np.mean(got == payload, axis=1).max() > 0.6  # chance gives 0.25
