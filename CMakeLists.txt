@@ -1,6 +1,6 @@
 # GNU Radio's own CMake modules need FindPythonInterp, which policies above 3.26 remove.
 cmake_minimum_required(VERSION 3.18...3.26)
-project(gr-correntropy VERSION 0.1.0 LANGUAGES CXX C)
+project(gr-correntropy VERSION 0.2.0 LANGUAGES CXX C)
 
 include(cmake/Compiler.cmake)
 set(BUILD_SHARED_LIBS ON)
