@@ -2,6 +2,7 @@
 #include "blocks/command_port.h"
 #include "blocks/guarded.h"
 #include "blocks/messages.h"
+#include "blocks/packet_messages.h"
 #include "blocks/resampling_block.h"
 #include "dsp/sync/receiver_kernel.h"
 
@@ -28,6 +29,7 @@ public:
           d_slice(std::size_t(std::min(slice_symbols * settings.sample_rate / settings.symbol_rate,
                                        longest_slice))) {
         message_port_register_out(d_status_port);
+        message_port_register_out(packets_port());
         message_port_register_in(pmt::intern("cmd"));
         set_msg_handler(pmt::intern("cmd"), [this](const pmt::pmt_t& message) {
             apply_command(

@@ -11,7 +11,6 @@ resampling_block::resampling_block(double sps, int streams, const std::string& l
       d_length_key(length_tag.empty() ? pmt::PMT_NIL : pmt::intern(length_tag)) {
     // The rate stays 1, since a small one would have the scheduler size the input's buffer by it.
     set_tag_propagation_policy(TPP_DONT);
-    message_port_register_out(packets_port());
 }
 
 bool resampling_block::start() {

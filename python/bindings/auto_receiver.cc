@@ -164,7 +164,7 @@ void bind_receiver(py::module_& module, const char* name) {
         .def("clock_error", &Block::clock_error, without_gil(),
              "The true symbol rate over the nominal one, less 1.")
         .def("impulse_rate", &Block::impulse_rate, without_gil(),
-             "The share of the equalizer's input that impulses hit.")
+             "The share of the symbols that sparks or bursts of noise hit.")
         .def(
             "channel",
             [](const Block& block) { return adopted(unlocked([&] { return block.channel(); })); },

@@ -114,7 +114,7 @@ public:
     virtual double carrier_frequency() const = 0;
     /// The true symbol rate over the nominal one, less 1.
     virtual double clock_error() const = 0;
-    /// The share of the equalizer's input that impulses hit.
+    /// The share of the symbols that sparks or bursts of noise hit.
     virtual double impulse_rate() const = 0;
     /// The response from the symbols to the matched filter's output, at two taps a symbol, with the
     /// main path in the middle. Empty until it has been locked.
