@@ -1,9 +1,10 @@
 """The papers' figures, through the public interface."""
 
+import numpy as np
 import pytest
 from command import run
 from gnuradio import correntropy
-from gnuradio.correntropy.experiments import SUITES, mccc_vc_paper, scip_paper
+from gnuradio.correntropy.experiments import SUITES, ax25, mccc_vc_paper, scip_paper
 
 
 @pytest.mark.parametrize("rule", [correntropy.scip(0.005, 0.6), correntropy.cip(0.005, 0.6, 20)])
@@ -41,3 +42,19 @@ def test_the_command_writes_every_plot_and_the_table(tmp_path):
     assert b"Final MSE, SCIP" in table
     assert b"nan" not in table
     assert len(list(tmp_path.glob("new/*.png"))) == sum(map(len, SUITES.values()))
+
+
+def test_ax25_frames_are_found_by_their_crc():
+    payload = bytes(range(240, 256)) + b"~end"
+    bits, register = np.unpackbits(np.frombuffer(payload, np.uint8), bitorder="little"), 0xFFFF
+    for bit in bits.tolist():
+        register = register >> 1 ^ 0x8408 * ((register ^ bit) & 1)
+    body = "".join(map(str, bits)) + f"{register ^ 0xFFFF:016b}"[::-1]
+    text = "01111110" * 5 + body.replace("11111", "111110") + "01111110"
+    line = [0] * 17
+    for level in np.cumsum([bit == "0" for bit in text]) % 2:
+        line.append(level ^ line[-12] ^ line[-17])
+    symbols = 2.0 * np.array(line) - 1
+    assert ax25.frames_in(symbols) == ax25.frames_in(-symbols) == {payload}
+    symbols[100] *= -1
+    assert ax25.frames_in(symbols) == set()

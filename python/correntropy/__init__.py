@@ -1,4 +1,4 @@
-"""Adaptive filters and blind equalizers that keep working in impulsive noise."""
+"""Receivers, equalizers and adaptive filters that keep working in impulsive noise."""
 
 from . import grc_check as grc_check
 from ._native import *  # noqa: F403

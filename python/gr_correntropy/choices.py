@@ -17,14 +17,3 @@ RULES = (
     "rls",
 )
 # End of the rules.
-EXPERIMENTS = (
-    "scip",
-    "mccc-vc",
-    "impulses",
-    "sparks",
-    "nulls",
-    "receiver",
-    "hf",
-    "identify",
-    "cancelling",
-)

@@ -10,7 +10,7 @@ import signal
 import sys
 from pathlib import Path
 
-from .choices import EXPERIMENTS, FORMATS, RULES
+from .choices import FORMATS, RULES
 from .errors import CommandError
 
 
@@ -94,14 +94,19 @@ def _add_equalize(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("equalizer").add_argument
     add("--sps", type=count, help="samples a symbol, if IN is already on the symbol clock")
-    add("--taps", type=count, help="equalizer length in samples (default: the block's own)")
+    add(
+        "--taps",
+        type=count,
+        help="equalizer length in samples (default: the block's own). "
+        "With --symbol-rate, only for a --rule",
+    )
     add("--keep-impulses", action="store_true", help="turn impulse removal off")
     add(
         "--rule",
         choices=RULES,
         type=lambda name: name.lower().replace("-", "_"),
         metavar="RULE",
-        help="run one rule in place of auto_equalizer: %(choices)s",
+        help="run one rule in place of the automatic equalizer: %(choices)s",
     )
 
     add = parser.add_argument_group("report").add_argument
@@ -133,9 +138,11 @@ def _add_identify(parser: argparse.ArgumentParser) -> None:
 
 def _add_experiments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("names", nargs="*", metavar="NAME", help=f"{', '.join(EXPERIMENTS)} (default: all)")
+    add("names", nargs="*", metavar="NAME", help="which to run (default: all)")
+    add("--list", action="store_true", help="name and describe them, and run none")
     add("-o", "--output", type=Path, default=Path("results"), help="folder (default: results)")
     add("--trials", type=count, default=20, help="runs behind each figure (default: 20)")
+    add("--recordings", type=Path, metavar="FOLDER", help="of the public recordings, for air")
 
 
 class _ShowVersion(argparse.Action):
@@ -146,7 +153,7 @@ class _ShowVersion(argparse.Action):
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="gr_correntropy", description="Equalizers for GNU Radio that withstand impulses."
+        prog="gr_correntropy", description="Identifies and receives the signals in a capture file."
     )
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version")
     commands = parser.add_subparsers(dest="command", required=True)
@@ -156,7 +163,7 @@ def _parser() -> argparse.ArgumentParser:
 
     _add_identify(command("identify", "List the signals in a capture, and how to equalize each."))
     _add_equalize(command("equalize", "Turn a capture into clean soft symbols."))
-    _add_experiments(command("experiments", "Run the papers' experiments: plots and a table."))
+    _add_experiments(command("experiments", "Remake the manual's plots and figures."))
     command("doctor", "Check the installation and print the fix for what is wrong.")
     return parser
 

@@ -7,17 +7,19 @@ from collections.abc import Callable
 from . import (
     cancelling,
     deep_nulls,
+    frame_finding,
     hf_coded,
     identifying,
     impulse_removal,
     mccc_vc_paper,
+    on_air,
     raw_captures,
     scip_paper,
     sparks,
 )
 from .outcome import Outcome, Row, markdown_table
 
-__all__ = ["SUITES", "Outcome", "Row", "markdown_table"]
+__all__ = ["SUITES", "Outcome", "Row", "markdown_table", "on_air"]
 
 SUITES: dict[str, list[Callable[[int], Outcome]]] = {
     "scip": [
@@ -36,6 +38,7 @@ SUITES: dict[str, list[Callable[[int], Outcome]]] = {
     "sparks": [sparks.sparks],
     "nulls": [deep_nulls.deep_nulls],
     "receiver": [raw_captures.raw_captures],
+    "frames": [frame_finding.frame_finding],
     "hf": [hf_coded.hf_coded],
     "identify": [identifying.identifying],
     "cancelling": [cancelling.cancelling],
