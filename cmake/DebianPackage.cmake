@@ -3,9 +3,9 @@
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The gr-correntropy authors")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "GNU Radio equalizers that withstand impulsive noise")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "GNU Radio receivers and equalizers that withstand impulsive noise")
 set(CPACK_PACKAGE_DESCRIPTION
-    "Blind and trained equalizers, adaptive filters and an impulse blanker,
+    "A blind receiver, equalizers, adaptive filters and an impulse blanker,
 with GNU Radio Companion blocks and the gr_correntropy command.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION hamradio)

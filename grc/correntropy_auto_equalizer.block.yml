@@ -130,7 +130,7 @@ templates:
     - set_status_interval(${status_interval})
 
 documentation: |-
-    A blind equalizer that needs no tuning. It finds gain, DC, carrier and taps, tracks them, and takes impulses out of the output. Put it after symbol sync.
+    A blind equalizer that needs no tuning. It finds gain, DC, carrier and taps, tracks them, and takes impulses out of the output. Put it after symbol sync; for raw samples, use Auto Receiver.
 
     Constellation: pick one, or type a constellation object or a list of points. The output is one soft symbol for each Samples/Symbol inputs, on the constellation's scale.
     Taps: the length in input samples.
@@ -142,6 +142,6 @@ documentation: |-
     bits is a vector of each symbol's soft bits, log P(1) / P(0), for the FEC decoders. Connect reliability too, if only to a Null Sink.
     packets gives each frame's soft bits as a PDU, for the FEC Async Decoder. A stream tag named frame marks its first symbol.
     cmd takes a dict or a pair with freeze, reset, taps, status_interval, or remove_impulses.
-    status publishes taps, MER and lock state every Status Interval outputs (0 is off). A Status Display plots them.
+    status publishes taps, MER, lock state, carrier offset and impulse rate every Status Interval outputs (0 is off). A Status Display plots them.
 
 file_format: 1

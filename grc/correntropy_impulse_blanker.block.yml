@@ -46,7 +46,7 @@ templates:
     - set_threshold(${threshold})
 
 documentation: |-
-    Takes impulses out at the sample rate, before a filter smears them. It learns how the radio rings each spark, and subtracts that. Put it ahead of the matched filter, AGC and symbol sync. It works at any scale, and leaves clean signals and the starts of bursts alone.
+    Takes impulses out at the sample rate, before a filter smears them. It learns how the radio rings each spark, and subtracts that. Put it ahead of the matched filter, AGC and symbol sync. It works at any scale, and leaves clean signals and the starts of bursts alone. Auto Receiver has one built in.
 
     Threshold: how many times the usual deviation a sample must stand out by. Automatic is 5 for float and 3.8 for complex. Lower blanks more.
     Length Tag: the key of a tagged stream's packet lengths. Each packet then comes out whole, with no delay. Empty turns that off.

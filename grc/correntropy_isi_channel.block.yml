@@ -48,7 +48,7 @@ templates:
 documentation: |-
     A channel with intersymbol interference, at one tap a sample.
 
-    Taps: pick a preset, or type a list. H1 is [0.26, 0.93, 0.26] and H2 is [0.304, 0.903, 0.304]. Proakis B and C have deep nulls and need decision feedback. Multipath has five complex taps.
+    Taps: pick a preset, or type a list. H1 is [0.26, 0.93, 0.26] and H2 is [0.304, 0.903, 0.304]. Proakis B and C have deep nulls, which need Auto Equalizer or decision feedback. Multipath has five complex taps.
     Length Tag: the key of a tagged stream's packet lengths. Each packet then comes out whole, with no delay. Empty turns that off.
 
 file_format: 1

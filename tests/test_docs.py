@@ -1,16 +1,18 @@
 """The manual's snippets run, and its links lead somewhere."""
 
 import re
+import runpy
 import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import pmt
 import pytest
 import soundfile
 from command import COMMAND
-from gnuradio import correntropy
+from gnuradio import blocks, correntropy, gr
 from gnuradio.correntropy.simulation import simulate_link, simulate_raw_link
 from gnuradio.filter import firdes
 from scipy.signal import resample_poly, upfirdn
@@ -44,6 +46,7 @@ def captures(tmp_path):
     np.rint(2000 * audio).astype("<i2").tofile(tmp_path / "audio.s16")
     passband = simulate_raw_link("bpsk", 3000, sps=5, frequency=1.3).samples.real
     soundfile.write(tmp_path / "ssb.wav", passband / 3, 48_000)
+    simulate_raw_link("qpsk", 2000, sps=8, frequency=-2).samples.tofile(tmp_path / "wide.cf32")
     save_chain_inputs(tmp_path, 1)
     return tmp_path
 
@@ -86,6 +89,16 @@ def test_the_receive_chains_work_at_any_level(gain, tmp_path):
         assert result.mer > 25
 
 
+def test_the_readmes_capture_holds_what_it_says(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["make_capture.py", str(tmp_path / "wide.cf32")])
+    runpy.run_path(str(ROOT / "examples/make_capture.py"), run_name="__main__")
+    call = re.search(r"`(correntropy\.auto_receiver_cc.*?)`", (ROOT / "README.md").read_text())
+    receiver = eval(call[1])
+    receiver.process(np.fromfile(tmp_path / "wide.cf32", np.complex64, 100_000))
+    assert receiver.locked()
+    assert receiver.snr() == pytest.approx(24, abs=1)
+
+
 def test_scaled_points_give_the_level_of_the_stock_cma(tmp_path):
     compare = """
 from gnuradio import blocks, gr
@@ -105,10 +118,74 @@ def test_commands_run(page, captures):
     run_commands(page, captures)
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @each_page(None)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)[)#]", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+
+
+def reference_on(block):
+    """The lines of the reference whose heading or first cell names a block."""
+    lines, heading = [], ""
+    for line in (ROOT / "docs/reference.md").read_text().splitlines():
+        heading = line if line.startswith("#") else heading
+        if re.search(rf"\b{block}(_cc)?\b", " ".join([heading, *line.split("|")[1:2]])):
+            lines.append(line)
+    return "\n".join(lines)
+
+
+BLOCKS = {
+    "auto_receiver": lambda: correntropy.auto_receiver_cc("qpsk", 4, 1),
+    "auto_equalizer": lambda: correntropy.auto_equalizer_cc("qpsk"),
+    "equalizer": lambda: correntropy.equalizer_cc("qpsk", correntropy.mccc_vc()),
+    "adaptive_filter": lambda: correntropy.adaptive_filter_cc(4),
+    "impulse_blanker": correntropy.impulse_blanker_cc,
+    "impulsive_noise": correntropy.impulsive_noise_cc,
+    "isi_channel": correntropy.isi_channel_cc,
+    "radio_channel": lambda: correntropy.radio_channel_cc(4, 1),
+    "link_meter": lambda: correntropy.link_meter("qpsk"),
+    "symbol_source": correntropy.symbol_source,
+}
+ON_EVERY_BLOCK = {"process", "flush", "reset", "erased_samples", "work"}
+
+
+def test_every_block_is_checked_against_the_reference():
+    in_grc = {path.name.removesuffix(".block.yml") for path in ROOT.glob("grc/*.block.yml")}
+    assert in_grc == {f"correntropy_{name}" for name in [*BLOCKS, "status_display"]}
+
+
+@pytest.mark.parametrize("name", BLOCKS)
+def test_the_reference_names_every_reading_and_message(name):
+    block, text = BLOCKS[name](), reference_on(name)
+    calls = {call for call in vars(type(block)) if call[0] != "_"} - ON_EVERY_BLOCK
+    assert [call for call in calls if f"`{call}(" not in text] == []
+
+    ports = [block.message_ports_in(), block.message_ports_out()]
+    ports = {port for each in ports for port in pmt.to_python(each)} - {"system"}
+    rows = dict(re.findall(r"\| `(\w+)`, (?:in|out) \|(.*)", text))
+    assert ports == set(rows)
+    if "status" in ports:
+        assert set(first_status(block)) == set(re.findall(r"`(\w+)`", rows["status"]))
+
+
+def first_status(block):
+    top, store = gr.top_block(), blocks.message_debug()
+    source = blocks.vector_source_c(correntropy.symbol_source("qpsk").process(1000).tolist())
+    for port in range(block.to_basic_block().input_signature().min_streams()):
+        top.connect(source, (block, port))
+    if hasattr(block, "set_status_interval"):
+        block.set_status_interval(100)
+        top.connect(block, blocks.null_sink(gr.sizeof_gr_complex))
+    top.msg_connect(block, "status", store, "store")
+    top.run()
+    return pmt.to_python(store.get_message(0))
 
 
 def ring(count, radius=1, first=0.5):
