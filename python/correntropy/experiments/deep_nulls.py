@@ -31,6 +31,23 @@ CASES = {
     "16-QAM, two equal paths, 2% impulses": Case("16qam", (0.707, 0, 0, 0.707j), 24, 0.02),
 }
 
+_DENSE = (("16apsk", 25), ("32qam", 27), ("64qam", 30), ("256qam", 36))
+LOCKING = {name: case for name, case in CASES.items() if not case.impulse_rate} | {
+    f"{name}, Proakis B": Case(name, _PROAKIS_B, snr_db) for name, snr_db in _DENSE
+}
+
+
+def first_lock(case: Case, seed: int) -> float:
+    """Return the symbol from which the output is locked; infinity if it never is."""
+    name, channel, snr_db, _ = case
+    link = simulate_link(name, _SYMBOLS, snr_db=snr_db, channel=channel, seed=seed)
+    block = auto_equalizer_cc(name)
+    for part in np.array_split(link.impaired(frequency=1e-3), 25):
+        block.process(part)
+        if (place := block.first_lock()) is not None:
+            return place
+    return np.inf
+
 
 def error_rates(case: Case, snr_db: float, seed: int) -> tuple[float, float]:
     """Return our SER, blind and with a carrier offset, and that of the Wiener equalizer."""
@@ -52,7 +69,7 @@ def error_rates(case: Case, snr_db: float, seed: int) -> tuple[float, float]:
 
 
 def deep_nulls(trials: int) -> Outcome:
-    """SER against SNR for each case."""
+    """SER against SNR for each case, and the time to lock."""
     title = "Deep nulls: auto_equalizer (solid), and the Wiener equalizer told the channel (dashed)"
     figure, (axes,) = panels(title)
     figure.set_size_inches(10, 4.5)
@@ -67,6 +84,11 @@ def deep_nulls(trials: int) -> Outcome:
         at = _STEPS_DB.index(0)
         rates = f"{ours[at]:.1e}; Wiener, {linear[at]:.1e}"
         rows.append(Row(f"SER, {name}, {case.snr_db} dB", rates))
+    for name, case in LOCKING.items():
+        places = [first_lock(case, seed) for seed in range(trials)]
+        median, most = np.quantile(places, [0.5, 0.9], method="inverted_cdf")
+        measured = f"{median:.0f}; nine in ten, {most:.0f}"
+        rows.append(Row(f"First locked symbol, {name}, {case.snr_db} dB", measured))
     axes.set(xlabel="SNR (dB)", ylabel="Symbol error rate", yscale="log")
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     return Outcome(figure, rows)
