@@ -16,6 +16,8 @@ constexpr float harmless_cost = 0.3F;
 constexpr float harmless_share = 0.02F;
 // If the next point costs more than this, only the points round the target have any chance.
 constexpr float crisp_cost = 5;
+constexpr float greatest_cost = 1e12F;
+constexpr float widest_gap = 50;
 constexpr int group_lanes = 4;
 
 /// The sum of a b, over a multiple of group_lanes.
@@ -118,19 +120,42 @@ int beam<T>::propose(T target, const T* known) {
     return children;
 }
 
+template <class T>
+inline float beam<T>::cost_of(int candidate) const {
+    const float knee = d_settings.outlier;
+    // The limit also stands in for NaN.
+    const float cost = std::min(greatest_cost, half_dimensions<T> * d_costs[candidate]);
+    const float tempered = knee * (1 + rough_log2(std::max(cost * (1 / knee), 1.0F)));
+    return std::min(cost, tempered) - half_dimensions<T> * d_settings.prior * d_bonuses[candidate];
+}
+
+/// Extends the only sequence by its first child, if no other has a chance, as most do on a good
+/// link. Returns the likelihood.
+template <class T>
+std::optional<float> beam<T>::follow_sure(int children, const T* known) {
+    const float cost = cost_of(0);
+    const float needed = cost - std::log(soft() ? least_share : least_quick_share);
+    for (int n = 1; n < children; ++n) {
+        if (cost_of(n) < needed) {
+            return std::nullopt;
+        }
+    }
+    const T point = known != nullptr ? *known : d_points->points()[d_labels[0]];
+    (d_histories.all() + 1).copy_from(d_histories.all(), d_stride - group_lanes);
+    d_histories.set(0, point);
+    d_keys[0] = d_keys[0] << d_label_bits | d_labels[0];
+    d_error = d_rests[0] - d_lead * point;
+    d_branches.assign(1, {1, d_labels[0], 0, 0});
+    return rough_decay(std::clamp(cost, -widest_gap, widest_gap));
+}
+
 /// Turns the errors into weights that add up to 1. Returns the likelihood that they had.
 template <class T>
 float beam<T>::weigh(int count, int children) {
-    constexpr float greatest_cost = 1e12F;
-    constexpr float widest_gap = 50;
     float* const costs = d_costs.data();
-    const float bonus = half_dimensions<T> * d_settings.prior;
-    const float knee = d_settings.outlier;
     float least = greatest_cost;
     for (int n = 0; n < count; ++n) {
-        const float cost = std::min(greatest_cost, half_dimensions<T> * costs[n]); // also for NaN
-        const float tempered = knee * (1 + rough_log2(std::max(cost * (1 / knee), 1.0F)));
-        costs[n] = std::min(cost, tempered) - bonus * d_bonuses[n];
+        costs[n] = cost_of(n);
         least = std::min(least, costs[n]);
     }
     for (int n = 0; n < count; ++n) {
@@ -239,8 +264,7 @@ void beam<T>::keep_best(int count, int groups, int children, const T* known) {
 }
 
 template <class T>
-float beam<T>::step(T target, const T* known) {
-    const int children = propose(target, known);
+float beam<T>::follow_likely(int children, const T* known) {
     const int count = d_size * children;
     const float likelihood = weigh(count, children);
     const float least = soft() ? least_share : least_quick_share;
@@ -250,6 +274,14 @@ float beam<T>::step(T target, const T* known) {
         live += int(d_costs[n] > least);
     }
     keep_best(live, merge(live, children), children, known);
+    return likelihood;
+}
+
+template <class T>
+float beam<T>::step(T target, const T* known) {
+    const int children = propose(target, known);
+    const std::optional<float> sure = d_size == 1 ? follow_sure(children, known) : std::nullopt;
+    const float likelihood = sure ? *sure : follow_likely(children, known);
     const float density = is_complex<T> ? power(d_lead) : std::abs(d_lead);
     return likelihood * density / (known != nullptr ? 1 : float(d_points->points().size()));
 }

@@ -5,6 +5,7 @@
 #include "dsp/detect/closest_points.h"
 
 #include <array>
+#include <optional>
 
 namespace gr::correntropy::dsp {
 
@@ -68,6 +69,9 @@ public:
 
 private:
     int propose(T target, const T* known);
+    float cost_of(int candidate) const;
+    std::optional<float> follow_sure(int children, const T* known);
+    float follow_likely(int children, const T* known);
     float weigh(int count, int children);
     int merge(int count, int children);
     void keep_best(int count, int groups, int children, const T* known);

@@ -110,7 +110,9 @@ float sequence_search<T>::push(T target, const T* known) {
     const float likelihood = d_beam.step(target, known);
     d_steps.push_back({target, known != nullptr ? *known : erased_sample<T>, d_row,
                        int(d_rows.size()) - d_row, int(d_branches.size())});
-    d_branches.insert(d_branches.end(), d_beam.branches().begin(), d_beam.branches().end());
+    for (const auto& branch : d_beam.branches()) {
+        d_branches.push_back(branch);
+    }
     return likelihood;
 }
 
@@ -125,6 +127,15 @@ void sequence_search<T>::go_back() {
     }
     std::array<std::uint16_t, none * closest_points<T>::most_listed + 1> labels; // NOLINT(*-init)
     for (int k = pending() - 1, end = int(d_branches.size()); k >= 0; --k) {
+        if (end == d_steps[k].first_branch + 1) {
+            const auto& only = d_branches[--end];
+            std::swap(later[0], later[only.parent]);
+            const T point =
+                usable(d_steps[k].known) ? d_steps[k].known : d_points->points()[only.point];
+            d_found[d_taps + k] = {point, point, 0, {}, 0, {}};
+            d_doubts[k].count = 0;
+            continue;
+        }
         std::array<float, none + 1> earlier{};
         later[none] = 1;
         float lost = 0;
@@ -197,19 +208,53 @@ void sequence_search<T>::sum_up(int k, const std::uint16_t* labels, int count, f
     }
 }
 
+/// Returns the longest row's length.
 template <class T>
-void sequence_search<T>::find_errors() {
+int sequence_search<T>::lay_out_taps() {
+    int length = 1;
+    for (const step& one : d_steps) {
+        length = std::max(length, one.length);
+    }
+    d_run = round_up(pending(), max_lanes) + max_lanes;
+    d_taps_by_lag.make_room(length * d_run);
+    const span<T> taps = d_taps_by_lag.all();
+    taps.clear(length * d_run);
     for (int k = 0; k < pending(); ++k) {
-        const step& one = d_steps[k];
-        found_symbol<T>* const symbol = &d_found[d_taps + k];
-        T hard = one.target;
-        T soft = one.target;
-        for (int d = 0; d < one.length; ++d) {
-            hard -= d_rows[one.row + d] * symbol[-d].point;
-            soft -= d_rows[one.row + d] * symbol[-d].mean;
+        const T* const row = d_rows.data() + d_steps[k].row;
+        for (int d = 0, end = d_steps[k].length; d < end; ++d) {
+            taps.set(d * d_run + k, row[d]);
         }
-        symbol->error = hard;
-        d_soft_errors[k] = soft;
+    }
+    return length;
+}
+
+/// Of the targets, with the points or with the means for symbols.
+template <class T>
+void sequence_search<T>::find_errors(T found_symbol<T>::*symbol, int length) {
+    d_symbols.make_room(d_taps + d_run);
+    d_errors.make_room(d_run);
+    for (int k = d_taps + 1 - length; k < d_taps + pending(); ++k) {
+        d_symbols.set(k, -(d_found[k].*symbol));
+    }
+    for (int k = 0; k < pending(); ++k) {
+        d_errors.set(k, d_steps[k].target);
+    }
+    for (int d = 0; d < length; ++d) {
+        d_ops->add_product(taps_at(d), d_symbols.all() + (d_taps - d), d_errors.all(), pending());
+    }
+    (d_errors.all() + pending()).clear(max_lanes);
+}
+
+template <class T>
+void sequence_search<T>::match(int length) {
+    for (growing<T>* sums : {&d_matched, &d_energies}) {
+        sums->make_room(d_run);
+        d_ops->fill({}, sums->all(), pending());
+    }
+    for (int d = 0; d < std::min(length, pending()); ++d) {
+        const view<T> taps = taps_at(d) + d;
+        d_ops->add_conj_product(d_errors.all() + d, taps, d_matched.all(), pending() - d);
+        d_ops->add_conj_product(taps, taps, d_energies.all(), pending() - d);
     }
 }
 
@@ -217,17 +262,10 @@ void sequence_search<T>::find_errors() {
 /// of errors in several symbols at once, so it is then moved to give the rivals their chances.
 template <class T>
 void sequence_search<T>::soften(int k, found_symbol<T>& symbol) const {
-    T matched{};
-    float energy = 0;
-    for (int d = 0; d < d_taps && k + d < pending(); ++d) {
-        const step& one = d_steps[k + d];
-        const T tap = d < one.length ? d_rows[one.row + d] : T{};
-        matched += conjugate(tap) * d_soft_errors[k + d];
-        energy += power(tap);
-    }
+    const float energy = std::real(d_energies[k]);
     const float gain = std::max(energy - 1, 1e-6F);
     const float matched_precision = half_dimensions<T> * gain;
-    T offset = (matched + energy * symbol.mean) / gain - symbol.point;
+    T offset = (d_matched[k] + energy * symbol.mean) / gain - symbol.point;
     float precision = matched_precision;
 
     if (const doubts& doubt = d_doubts[k]; doubt.count > 0) {
@@ -249,11 +287,14 @@ template <class T>
 void sequence_search<T>::take(int count, found_symbol<T>* out) {
     d_found.resize(d_taps + pending());
     d_doubts.resize(pending());
-    d_soft_errors.resize(pending());
     go_back();
-    find_errors();
+    const int length = lay_out_taps();
+    find_errors(&found_symbol<T>::mean, length);
+    match(length);
+    find_errors(&found_symbol<T>::point, length);
     for (int k = 0; k < count; ++k) {
         out[k] = d_found[d_taps + k];
+        out[k].error = d_errors[k];
         soften(k, out[k]);
     }
     d_found.erase(d_found.begin(), d_found.begin() + count);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/core/growing.h"
 #include "dsp/detect/beam.h"
+#include "dsp/simd/array_ops.h"
 
 namespace gr::correntropy::dsp {
 
@@ -72,10 +74,14 @@ private:
     void go_back();
     void find_rivals(T point, const std::uint16_t* labels, int count, doubts& doubt);
     void sum_up(int k, const std::uint16_t* labels, int count, float total);
-    void find_errors();
+    int lay_out_taps();
+    view<T> taps_at(int lag) const { return d_taps_by_lag.all() + lag * d_run; }
+    void find_errors(T found_symbol<T>::*symbol, int length);
+    void match(int length);
     void soften(int k, found_symbol<T>& symbol) const;
     void drop(int count);
 
+    const array_ops<T>* d_ops = &array_ops<T>::current();
     const constellation<T>* d_points;
     int d_taps;
     beam<T> d_beam;
@@ -89,7 +95,9 @@ private:
     std::vector<found_symbol<T>> d_found;
     // For the pending ones
     std::vector<doubts> d_doubts;
-    std::vector<T> d_soft_errors; // with the means for symbols
+    int d_run = 0; // of each lag's taps, which end in a vector of zeros
+    growing<T> d_taps_by_lag, d_symbols, d_errors;
+    growing<T> d_matched, d_energies; // of each symbol's response, with the errors and with itself
 };
 
 } // namespace gr::correntropy::dsp

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/paths/growing.h"
+#include "dsp/core/growing.h"
 
 #include <vector>
 
@@ -12,15 +12,16 @@ namespace gr::correntropy::dsp {
 struct band_matrix {
     int length = 0;
     int stride = 0; // leaves a vector of zeros after each row
-    int count = 0;  // of the rows that matter; `length` more take what spills over
+    int count = 0;  // of the rows that matter; some more take what spills over
     growing<cfloat> rows;
     growing<cfloat> sums; // the right-hand side
+    growing<cfloat> work;
 
     void clear(int row_length, int row_count) {
         length = row_length;
         stride = round_up(length, max_lanes) + max_lanes;
         count = row_count;
-        const int all = count + length;
+        const int all = count + std::max(length, max_lanes);
         rows.make_room(all * stride);
         sums.make_room(all + max_lanes);
         rows.all().clear(all * stride);
@@ -30,14 +31,14 @@ struct band_matrix {
     view<cfloat> row(int q) const { return rows.all() + q * stride; }
 };
 
-/// One sample of each symbol, and the channel that made them.
+/// One beam's samples, and the channel that made them. Each has a vector of padding to spare.
 struct band_samples {
-    int newest; // the sample that row 0 is the newest symbol of
-    int step;   // from one to the next
+    int newest; // the first sample that row 0 is the newest symbol of
+    int rows;   // samples a symbol: 1 or 2
     view<cfloat> values;
     view<float> precisions;
     std::vector<view<cfloat>> gains; // for each path
-    view<cfloat> pulses;             // for each path in turn, laid out like a row
+    view<cfloat> pulses;             // [lag in samples][path], over the band's length
     cfloat centre;                   // the symbols' mean
 };
 

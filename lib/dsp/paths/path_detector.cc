@@ -92,22 +92,17 @@ private:
     void add(const path_window& window, int earliest) {
         const int rows = d_samples.rows();
         const int paths = int(window.pulses().size());
-        d_pulses.make_room(paths * d_band.stride);
-        band_samples samples{0,  rows,           window.samples(), window.precisions(),
-                             {}, d_pulses.all(), d_set.centre};
+        d_pulses.make_room(paths * d_band.length * rows);
+        const int newest = int(d_newest + earliest - window.range().first) * rows;
+        band_samples samples{newest, rows,           window.samples(), window.precisions(),
+                             {},     d_pulses.all(), d_set.centre};
         for (int p = 0; p < paths; ++p) {
             samples.gains.push_back(window.gain_of(p));
-        }
-        for (int row = 0; row < rows; ++row) {
-            for (int p = 0; p < paths; ++p) {
-                for (int d = 0; d < d_band.stride; ++d) {
-                    d_pulses.set(p * d_band.stride + d,
-                                 window.pulses()[p].at((earliest + d) * rows + row));
-                }
+            for (int lag = 0; lag < d_band.length * rows; ++lag) {
+                d_pulses.set(lag * paths + p, window.pulses()[p].at(earliest * rows + lag));
             }
-            samples.newest = int(d_newest + earliest - window.range().first) * rows + row;
-            d_ops.add(samples, d_band);
         }
+        d_ops.add(samples, d_band);
     }
 
     cfloat mean_before(const symbol_beliefs& beliefs, symbol_index k, int age) const {

@@ -6,7 +6,6 @@ namespace {
 
 constexpr int most_rounds = 8;
 constexpr int most_later_rounds = 3;
-constexpr std::size_t most_paths = 20;
 // A round that changes the model by less than this share of the noise is the last.
 constexpr double settled = 0.1;
 // Paths that come closer are one, in symbols.
@@ -190,7 +189,7 @@ bool fit_once(path_window& window, const link_samples& samples, const learning& 
             correct_clock(window, samples.period(), pace.afresh() ? 0 : pace.news(), leads, link);
     }
     correct_powers(window, float(pace.share(power_memory)), link);
-    if (found && link.paths.size() < most_paths) {
+    if (found && link.paths.size() < path::most) {
         link.paths.push_back(*found);
         return false;
     }

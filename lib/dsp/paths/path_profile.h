@@ -7,6 +7,7 @@ namespace gr::correntropy::dsp {
 
 struct path {
     static constexpr int longest_delay = 12;
+    static constexpr std::size_t most = 20; // in a link
 
     float delay = 0; // symbols
     float power = 1; // its long-term mean

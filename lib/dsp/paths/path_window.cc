@@ -146,7 +146,7 @@ void path_window::solve(const path_profile& link) {
     d_courses.resize(d_responses.size());
     d_ops.fill(0, d_model.all(), size());
     for (int p = 0; p < d_sums.paths; ++p) {
-        d_courses[p].make_room(size() + run);
+        d_courses[p].make_room(size() + run + 2 * max_lanes);
         for (int segment = 0; segment < d_sums.segments; ++segment) {
             const cfloat start = d_gains.knots[p][segment];
             const cfloat step = (d_gains.knots[p][segment + 1] - start) / float(run);
@@ -155,8 +155,7 @@ void path_window::solve(const path_profile& link) {
                 course.set(n, start + step * (float(n) + 0.5F));
             }
         }
-        d_ops.multiply(d_courses[p].all(), d_responses[p].all(), d_work.all(), size());
-        d_ops.combine(1, d_model.all(), 1, d_work.all(), d_model.all(), size());
+        d_ops.add_product(d_courses[p].all(), d_responses[p].all(), d_model.all(), size());
     }
     d_ops.combine(1, d_y.all(), -1, d_model.all(), d_residual.all(), size());
     d_ops.multiply(d_residual.all(), d_roots.all(), d_weighted.all(), size());

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/core/growing.h"
 #include "dsp/paths/gain_regression.h"
-#include "dsp/paths/growing.h"
 #include "dsp/paths/path_search.h"
 #include "dsp/paths/symbol_beliefs.h"
 

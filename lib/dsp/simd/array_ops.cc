@@ -146,6 +146,18 @@ class loops final : public array_ops<T> {
         }
     }
 
+    void add_product(view<T> a, view<T> b, span<T> out, int count) const override {
+        for (int k = 0; k < count; k += lanes) {
+            store(mul_add(load_once(a + k), load_once(b + k), load(out + k)), out + k);
+        }
+    }
+
+    void add_conj_product(view<T> a, view<T> b, span<T> out, int count) const override {
+        for (int k = 0; k < count; k += lanes) {
+            store(mul_conj_add(load_once(a + k), load_once(b + k), load(out + k)), out + k);
+        }
+    }
+
     void scale(T gain, view<T> in, span<T> out, int count) const override {
         for (int k = 0; k < count; k += lanes) {
             store(load_once(in + k) * splat(gain), out + k);

@@ -52,6 +52,10 @@ public:
     /// out[k] = exp(j (phase + k step)); 1 for real samples.
     virtual void phasors(float phase, float step, span<T> out, int count) const = 0;
     virtual void multiply(view<T> a, view<T> b, span<T> out, int count) const = 0;
+    /// out += a b
+    virtual void add_product(view<T> a, view<T> b, span<T> out, int count) const = 0;
+    /// out += a conj(b)
+    virtual void add_conj_product(view<T> a, view<T> b, span<T> out, int count) const = 0;
     virtual void scale(T gain, view<T> in, span<T> out, int count) const = 0;
     /// out = a_gain a + b_gain b
     virtual void combine(T a_gain, view<T> a, T b_gain, view<T> b, span<T> out,

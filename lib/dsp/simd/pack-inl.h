@@ -93,6 +93,21 @@ HWY_INLINE complex_vec conjugate(complex_vec a) { return {a.re, hn::Neg(a.im)}; 
 HWY_INLINE vec reversed(vec a) { return hn::Reverse(float_tag(), a); }
 HWY_INLINE complex_vec reversed(complex_vec a) { return {reversed(a.re), reversed(a.im)}; }
 
+/// The even, and the odd, values of `first` followed by `second`.
+#if HWY_TARGET == HWY_SCALAR
+HWY_INLINE vec evens(vec first, vec /*second*/) { return first; }
+HWY_INLINE vec odds(vec /*first*/, vec second) { return second; }
+#else
+HWY_INLINE vec evens(vec first, vec second) { return hn::ConcatEven(float_tag(), second, first); }
+HWY_INLINE vec odds(vec first, vec second) { return hn::ConcatOdd(float_tag(), second, first); }
+#endif
+HWY_INLINE complex_vec evens(complex_vec first, complex_vec second) {
+    return {evens(first.re, second.re), evens(first.im, second.im)};
+}
+HWY_INLINE complex_vec odds(complex_vec first, complex_vec second) {
+    return {odds(first.re, second.re), odds(first.im, second.im)};
+}
+
 HWY_INLINE vec power(vec a) { return a * a; }
 HWY_INLINE vec power(complex_vec a) { return hn::MulAdd(a.re, a.re, a.im * a.im); }
 
