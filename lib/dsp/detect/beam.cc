@@ -19,6 +19,7 @@ constexpr float crisp_cost = 5;
 constexpr float greatest_cost = 1e12F;
 constexpr float widest_gap = 50;
 constexpr int group_lanes = 4;
+constexpr int room_to_grow = 64;
 
 /// The sum of a b, over a multiple of group_lanes.
 template <class T>
@@ -47,7 +48,7 @@ template <class T>
 beam<T>::beam(const constellation<T>& points, settings given)
     : d_points(&points), d_settings(given), d_closest(points),
       d_stride(round_up(given.taps, group_lanes) + group_lanes), d_feedback(d_stride),
-      d_histories(given.width * d_stride), d_extended(d_histories),
+      d_histories(room_to_grow + given.width * d_stride), d_extended(d_histories),
       d_costs(std::size_t(given.width) * d_closest.listed()), d_bonuses(d_costs.size()),
       d_labels(d_costs.size()), d_live(d_costs.size()), d_group_of(d_costs.size()),
       d_group_weights(d_costs.size()), d_group_keys(d_costs.size()), d_leaders(d_costs.size()),
@@ -58,8 +59,9 @@ beam<T>::beam(const constellation<T>& points, settings given)
 
 template <class T>
 void beam<T>::start(view<T> history) {
-    d_histories.all().clear(d_stride);
-    d_histories.all().copy_from(history, std::min(history.size(), d_settings.taps));
+    d_front = room_to_grow;
+    (d_histories.all() + d_front).clear(d_stride);
+    (d_histories.all() + d_front).copy_from(history, std::min(history.size(), d_settings.taps));
     d_size = 1;
     d_weights[0] = 1;
     d_keys[0] = 0;
@@ -71,7 +73,7 @@ void beam<T>::set_row(view<T> row) {
     d_lead = row[0];
     d_length = round_up(feedback, group_lanes);
     d_feedback.all().copy_from(row + 1, feedback);
-    (d_feedback.all() + feedback).clear(d_length - feedback);
+    (d_feedback.all() + feedback).clear(group_lanes);
 
     const float step_cost = half_dimensions<T> * power(d_points->spacing());
     const bool crisp = (power(d_lead) - d_settings.prior) * step_cost > crisp_cost || !soft();
@@ -134,18 +136,22 @@ inline float beam<T>::cost_of(int candidate) const {
 template <class T>
 std::optional<float> beam<T>::follow_sure(int children, const T* known) {
     const float cost = cost_of(0);
-    const float needed = cost - std::log(soft() ? least_share : least_quick_share);
+    const float needed = cost - (soft() ? std::log(least_share) : std::log(least_quick_share));
     for (int n = 1; n < children; ++n) {
         if (cost_of(n) < needed) {
             return std::nullopt;
         }
     }
     const T point = known != nullptr ? *known : d_points->points()[d_labels[0]];
-    (d_histories.all() + 1).copy_from(d_histories.all(), d_stride - group_lanes);
-    d_histories.set(0, point);
+    if (d_front == 0) {
+        (d_histories.all() + room_to_grow).copy_from(history(0), d_stride);
+        d_front = room_to_grow;
+    }
+    d_histories.set(--d_front, point);
     d_keys[0] = d_keys[0] << d_label_bits | d_labels[0];
     d_error = d_rests[0] - d_lead * point;
-    d_branches.assign(1, {1, d_labels[0], 0, 0});
+    d_branches.resize(1);
+    d_branches[0] = {1, d_labels[0], 0, 0};
     return rough_decay(std::clamp(cost, -widest_gap, widest_gap));
 }
 
@@ -235,7 +241,7 @@ void beam<T>::keep_best(int count, int groups, int children, const T* known) {
     float total = 0;
     for (int child = 0; child < size; ++child) {
         const int leader = d_leaders[kept[child]];
-        const span<T> extended = d_extended.all() + child * d_stride;
+        const span<T> extended = d_extended.all() + (room_to_grow + child * d_stride);
         const view<T> before = history(int(leader * per_child >> 16));
         for (int j = 0; j < d_stride - group_lanes; j += group_lanes) {
             (extended + 1 + j).copy_from(before + j, group_lanes);
@@ -246,6 +252,7 @@ void beam<T>::keep_best(int count, int groups, int children, const T* known) {
         total += d_weights[child];
     }
     std::swap(d_histories, d_extended);
+    d_front = room_to_grow;
     d_size = size;
     const int likeliest = best();
     d_error =

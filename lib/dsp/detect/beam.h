@@ -62,7 +62,9 @@ public:
     /// Of the last target, with the best() sequence.
     T newest_error() const { return d_error; }
     /// The newest symbol first.
-    view<T> history(int sequence) const { return d_histories.all() + sequence * d_stride; }
+    view<T> history(int sequence) const {
+        return d_histories.all() + (d_front + sequence * d_stride);
+    }
     closest_points<T>& closest() { return d_closest; }
     /// Of the last step.
     const std::vector<branch>& branches() const { return d_branches; }
@@ -93,6 +95,7 @@ private:
     std::array<float, widest> d_weights{};
     std::array<std::uint64_t, widest> d_keys{}; // the labels of the latest symbols
     buffer<T> d_histories, d_extended;
+    int d_front = 0; // a lone sequence grows into the room before this
     std::vector<branch> d_branches;
 
     // Candidates: each sequence's children in turn.

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/paths/gain_regression.h"
 
-#include <Eigen/Cholesky>
+#include "dsp/core/hermitian.h"
 
 namespace gr::correntropy::dsp {
 namespace {
 
 using cdouble = std::complex<double>;
-using matrix = Eigen::Matrix<cdouble, Eigen::Dynamic, Eigen::Dynamic>;
 
 constexpr std::size_t most_shapes = 12;
 // For all paths, since the work grows as the cube of this.
@@ -76,8 +75,8 @@ struct regression {
     std::vector<double> tolerated;
     time_shapes shapes;
     std::vector<term> terms;
-    Eigen::LLT<matrix> factor;
-    matrix match, weights;
+    hermitian<cdouble> normal;
+    std::vector<cdouble> match, weights;
 
     regression(const segment_sums& sums, const std::vector<float>& powers, double spread)
         : tolerated(tolerances(sums, powers)),
@@ -86,30 +85,40 @@ struct regression {
         for (double slack = 1; terms.empty() || terms.size() > most_terms; slack *= 4) {
             choose_terms(powers, slack);
         }
-        const auto size = Eigen::Index(terms.size());
-        matrix normal = matrix::Zero(size, size);
-        match = matrix::Zero(size, 1);
+        const int size = int(terms.size());
+        normal.reset(size);
+        match.resize(size);
         std::vector<double> course(size);
         std::vector<cdouble> column(size);
         for (int segment = 0; segment < sums.segments; ++segment) {
-            for (Eigen::Index a = 0; a < size; ++a) {
+            for (int a = 0; a < size; ++a) {
                 course[a] = terms[a].scale * shapes.in_segment(terms[a].shape, segment);
-                match(a) += course[a] * cdouble(sums.match[segment * sums.paths + terms[a].path]);
+                match[a] += course[a] * cdouble(sums.match[segment * sums.paths + terms[a].path]);
             }
-            for (Eigen::Index b = 0; b < size; ++b) {
-                for (Eigen::Index a = b; a < size && terms[b].shape == 0; ++a) {
+            for (int b = 0; b < size; ++b) {
+                for (int a = b; a < size && terms[b].shape == 0; ++a) {
                     column[a] =
                         course[a] * cdouble(sums.gram_at(segment, terms[a].path, terms[b].path));
                 }
-                for (Eigen::Index a = b; a < size; ++a) {
+                for (int a = b; a < size; ++a) {
                     normal(a, b) += column[a] * course[b];
                 }
             }
         }
-        for (Eigen::Index a = 0; a < size; ++a) {
+        for (int a = 0; a < size; ++a) {
             normal(a, a) += 1 + rounding * normal(a, a).real();
         }
-        weights = factor.compute(normal).solve(match);
+        normal.factor();
+        weights = match;
+        normal.solve(weights.data());
+    }
+
+    double evidence() {
+        double total = -normal.log_determinant();
+        for (std::size_t a = 0; a < terms.size(); ++a) {
+            total += (std::conj(match[a]) * weights[a]).real();
+        }
+        return total;
     }
 
     void choose_terms(const std::vector<float>& powers, double slack) {
@@ -127,48 +136,46 @@ struct regression {
 } // namespace
 
 double spread_evidence(const segment_sums& sums, const std::vector<float>& powers, double spread) {
-    const regression fit(sums, powers, spread);
-    double evidence = 0;
-    for (Eigen::Index a = 0; a < fit.match.size(); ++a) {
-        evidence += (std::conj(fit.match(a)) * fit.weights(a)).real() -
-                    2 * std::log(fit.factor.matrixLLT()(a, a).real());
-    }
-    return evidence;
+    return regression(sums, powers, spread).evidence();
 }
 
 path_gains regress_gains(const segment_sums& sums, const std::vector<float>& powers, double spread,
                          const signal& overlap) {
-    const regression fit(sums, powers, spread);
-    const auto size = Eigen::Index(fit.terms.size());
-    const matrix covariance = fit.factor.solve(matrix::Identity(size, size));
+    regression fit(sums, powers, spread);
+    const int size = int(fit.terms.size());
     const int knots = sums.segments + 1;
     const std::size_t shapes = fit.shapes.rest.size();
 
     path_gains found{std::vector<signal>(sums.paths, signal(knots)), std::vector<float>(sums.paths),
-                     std::vector<float>(sums.paths), std::vector<float>(knots)};
+                     std::vector<float>(sums.paths), std::vector<float>(knots), fit.evidence()};
+    std::vector<cdouble> covariance;               // one column
     std::vector<double> by_shape(shapes * shapes); // the covariance, summed over the paths
-    for (Eigen::Index a = 0; a < size; ++a) {
+    for (int a = 0; a < size; ++a) {
         const auto [path, shape, scale] = fit.terms[a];
+        covariance.assign(size, 0);
+        covariance[a] = 1;
+        fit.normal.solve(covariance.data());
         for (int k = 0; k < knots; ++k) {
             found.knots[path][k] +=
-                cfloat(fit.weights(a) * (scale * fit.shapes.at_knots[shape][k]));
+                cfloat(fit.weights[a] * (scale * fit.shapes.at_knots[shape][k]));
         }
-        found.freedom[path] += float(1 - covariance(a, a).real());
-        found.power_ratio[path] += float(power(fit.weights(a)));
-        for (Eigen::Index b = 0; b < size; ++b) {
+        found.freedom[path] += float(1 - covariance[a].real());
+        found.power_ratio[path] += float(power(fit.weights[a]));
+        for (int b = 0; b < size; ++b) {
             const regression::term& other = fit.terms[b];
             by_shape[shape * shapes + other.shape] +=
                 scale * other.scale *
-                (cdouble(overlap[path * sums.paths + other.path]) * covariance(b, a)).real();
+                (cdouble(overlap[path * sums.paths + other.path]) * covariance[b]).real();
         }
     }
     for (int p = 0; p < sums.paths; ++p) {
         found.power_ratio[p] /= found.freedom[p] + 1e-6F;
     }
     for (std::size_t pair = 0; pair < by_shape.size(); ++pair) {
+        const std::vector<double>& one = fit.shapes.at_knots[pair / shapes];
+        const std::vector<double>& other = fit.shapes.at_knots[pair % shapes];
         for (int k = 0; k < knots; ++k) {
-            found.doubt[k] += float(by_shape[pair] * fit.shapes.at_knots[pair / shapes][k] *
-                                    fit.shapes.at_knots[pair % shapes][k]);
+            found.doubt[k] += float(by_shape[pair] * one[k] * other[k]);
         }
     }
     return found;

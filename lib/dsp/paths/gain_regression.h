@@ -27,6 +27,8 @@ struct path_gains {
     std::vector<float> freedom, power_ratio;
     /// The error power of the whole response at each knot.
     std::vector<float> doubt;
+    /// The log-likelihood of the samples under the prior, less a constant.
+    double evidence = 0;
 };
 
 /// Bayesian least squares, for paths that fade apart with these mean powers and a Gaussian Doppler
@@ -35,7 +37,7 @@ struct path_gains {
 path_gains regress_gains(const segment_sums& sums, const std::vector<float>& powers, double spread,
                          const signal& overlap);
 
-/// The log-likelihood of the samples under that prior, less a constant.
+/// Only its evidence.
 double spread_evidence(const segment_sums& sums, const std::vector<float>& powers, double spread);
 
 } // namespace gr::correntropy::dsp

@@ -15,6 +15,8 @@ constexpr float row_cut_off = 0.01F;
 // A value with more noise is shrunk, so that a fade gives no huge outputs.
 constexpr float most_variance = 4;
 constexpr float least_precision = 1e-6F;
+// So many fit in a double.
+constexpr int ratios_a_logarithm = 8;
 
 template <class T>
 class detector_of final : public path_detector {
@@ -31,9 +33,13 @@ public:
         d_search.start(d_row.all().first(d_band.length));
         const symbol_index end = std::min(range.end + d_band.length, d_newest + 1);
         double evidence = 0;
-        for (symbol_index k = range.first; k < end; ++k) {
-            const float ratio = push(k, range.first, beliefs);
-            evidence += range.holds(k) ? std::log(ratio + 1e-9F) : 0;
+        for (symbol_index k = range.first; k < end;) {
+            double product = 1;
+            for (const symbol_index stop = std::min(k + ratios_a_logarithm, end); k < stop; ++k) {
+                const float ratio = push(k, range.first, beliefs);
+                product *= range.holds(k) ? ratio + 1e-9F : 1;
+            }
+            evidence += std::log(product);
         }
         d_found.resize(symbol_range{range.first, end}.within(range).size());
         d_search.take(int(d_found.size()), d_found.data());

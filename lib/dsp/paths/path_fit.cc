@@ -8,6 +8,9 @@ constexpr int most_rounds = 8;
 constexpr int most_later_rounds = 3;
 // A round that changes the model by less than this share of the noise is the last.
 constexpr double settled = 0.1;
+// New paths are looked for once this share of the window is new, or its residual is this large.
+constexpr double search_interval = 0.9;
+constexpr float unexplained = 1.2F;
 // Paths that come closer are one, in symbols.
 constexpr float closest_paths = 0.12F;
 // A path's mean power is that of this many symbols, so that it outlasts a fade.
@@ -129,7 +132,7 @@ bool correct_spread(const path_window& window, double news, path_profile& link) 
     const auto wider = [&] {
         return std::min(std::max(link.spread * spread_step, visible), path_profile::most_spread);
     };
-    double here = evidence(link.spread);
+    double here = window.gains().evidence;
     const double before = link.spread;
     for (double weight = news; link.spread < path_profile::most_spread; weight = 1) {
         const double there = evidence(wider());
@@ -174,12 +177,16 @@ bool fit_once(path_window& window, const link_samples& samples, const learning& 
     window.load_samples(link);
     window.sum_up(link);
     window.solve(link);
-    const bool more_hits = window.weigh(link);
+    double change = window.weigh(link);
     if (leads && (pace.first || pace.afresh()) && correct_spread(window, pace.news(), link)) {
         window.solve(link);
     }
-    const std::optional<path> found = window.new_path();
-    double change = 0;
+    link.unsearched += pace.news();
+    std::optional<path> found;
+    if (pace.afresh() || link.unsearched > search_interval || window.excess() > unexplained) {
+        found = window.new_path();
+        link.unsearched = found ? 1 : 0;
+    }
     if (leads && samples.widest_offset() > 0) {
         change += correct_carrier(window, pace.share(2 * pace.size), link);
     }
@@ -193,7 +200,7 @@ bool fit_once(path_window& window, const link_samples& samples, const learning& 
         link.paths.push_back(*found);
         return false;
     }
-    return !more_hits && change < settled * window.informed_symbols();
+    return change < settled * window.informed_symbols();
 }
 
 bool is_finite(const path_profile& link) {

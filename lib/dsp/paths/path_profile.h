@@ -27,6 +27,7 @@ struct path_profile {
     /// The evidence so far for a wider and for a narrower spread.
     double for_wider = 0;
     double for_narrower = 0;
+    double unsearched = 0; // windows, since new paths were looked for
 
     /// Takes the carrier, clock and spread of another beam's profile.
     void follow(const path_profile& lead) {

@@ -43,7 +43,6 @@ void path_window::load_symbols(symbol_range window, const symbol_beliefs& belief
         d_unseen.set(k * d_rows, unseen ? symbol.variance : 0);
     }
     d_impulses.all().clear(size());
-    d_hits = 0;
 }
 
 void path_window::load_samples(const path_profile& link) {
@@ -161,7 +160,7 @@ void path_window::solve(const path_profile& link) {
     d_ops.multiply(d_residual.all(), d_roots.all(), d_weighted.all(), size());
 }
 
-bool path_window::weigh(const path_profile& link) {
+float path_window::weigh(const path_profile& link) {
     const float colour = d_samples.oversampling();
     const float quiet = link.noise / colour;
     // While the model is still poor, or the symbols unsure, a large residual is no impulse.
@@ -176,11 +175,11 @@ bool path_window::weigh(const path_profile& link) {
     }
     d_excess = usual > 1e-3F ? std::min(usual, 1e3F) : 1e-3F;
     const float limit = std::sqrt(outlier * std::max(usual, 1.0F));
-    const int hits_before = std::exchange(d_hits, 0);
+    float missed = 0;
     d_impulses.all().clear(size());
     for (int n = 0; (n += d_real_ops.find_above(d_scratch.all() + n, size() - n, limit)) < size();
          ++n) {
-        ++d_hits;
+        missed += power(d_weighted[n]) * colour;
         // A filter has rung it into the samples beside it.
         for (int k = std::max(n - int(colour) + 1, 0); k < std::min(n + int(colour), size()); ++k) {
             d_impulses.set(k, std::max(d_impulses[k], power(d_residual[n])));
@@ -193,7 +192,7 @@ bool path_window::weigh(const path_profile& link) {
             d_precisions.set(n, 1 / (noise + colour * d_impulses[n]));
         }
     }
-    return d_hits > hits_before;
+    return missed;
 }
 
 /// Fits the weighted residual with `direction`, which is weighted too, times a real straight line.

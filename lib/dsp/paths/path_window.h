@@ -32,8 +32,9 @@ public:
     void sum_up(const path_profile& link);
     /// Solves them, and finds the residual.
     void solve(const path_profile& link);
-    /// Weights the samples by that residual. True if more of them are now taken for impulses.
-    bool weigh(const path_profile& link);
+    /// Weights the samples by that residual. Returns the energy of the impulses that it has newly
+    /// found, in units of the noise.
+    float weigh(const path_profile& link);
 
     // What the residual shows.
     /// The phase, in radians.
@@ -86,7 +87,6 @@ private:
     growing<cfloat> d_y, d_weighted, d_model, d_residual, d_roots, d_work, d_slope;
     growing<float> d_interference, d_impulses, d_weights, d_precisions, d_scratch;
     std::vector<growing<cfloat>> d_responses, d_courses; // for each path
-    int d_hits = 0;
     float d_excess = 1;
     int d_informed = 0;
     drift d_turn{0, 0, HUGE_VAL};

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/core/hermitian.h"
 #include "dsp/sparks/background.h"
-#include "dsp/sparks/hermitian.h"
 
 namespace gr::correntropy::dsp {
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "dsp/sparks/hermitian.h"
+#include "dsp/core/hermitian.h"
 #include "dsp/sparks/spark_shape.h"
 
 namespace gr::correntropy::dsp {

@@ -9,7 +9,7 @@
 namespace gr::correntropy::dsp {
 
 /// A positive definite matrix that is filled in below its diagonal and then factored in place. It
-/// keeps its memory, since most are a few rows wide and there is one for each spark.
+/// keeps its memory, for work with many small ones; solve_positive() is for large ones.
 template <class W>
 class hermitian {
 public:
@@ -52,6 +52,15 @@ public:
                 x[j] -= conjugate(row(i)[j]) * x[i];
             }
         }
+    }
+
+    /// Once factored.
+    double log_determinant() {
+        double total = 0;
+        for (int i = 0; i < d_size; ++i) {
+            total -= 2 * std::log(std::real(row(i)[i]));
+        }
+        return total;
     }
 
     /// One element of the inverse's diagonal.
