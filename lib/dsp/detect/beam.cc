@@ -21,22 +21,38 @@ constexpr float widest_gap = 50;
 constexpr int group_lanes = 4;
 constexpr int room_to_grow = 64;
 
+// A load that spans several recent stores waits for them all, so groups are written whole.
+using lane_group = float __attribute__((vector_size(sizeof(float) * group_lanes)));
+
+inline lane_group group_at(const float* from) {
+    lane_group value;
+    std::memcpy(&value, from, sizeof value);
+    return value;
+}
+
+/// Writes `change` of the real parts of a group and of the imaginary ones. It also gets those of
+/// `extra`.
+template <class T, class Change>
+void rewrite_group(view<T> from, span<T> to, const T& extra, Change change) {
+    const lane_group re = change(group_at(from.re()), std::real(extra));
+    std::memcpy(to.re(), &re, sizeof re);
+    if constexpr (is_complex<T>) {
+        const lane_group im = change(group_at(from.im()), extra.imag());
+        std::memcpy(to.im(), &im, sizeof im);
+    }
+}
+
 /// The sum of a b, over a multiple of group_lanes.
 template <class T>
 T sum_of_products(view<T> a, view<T> b, int count) {
-    using lanes = float __attribute__((vector_size(sizeof(float) * group_lanes)));
-    const auto load = [](const float* from) {
-        lanes value;
-        std::memcpy(&value, from, sizeof value);
-        return value;
-    };
-    lanes re{};
-    lanes im{};
+    lane_group re{};
+    lane_group im{};
     for (int j = 0; j < count; j += group_lanes) {
-        re += load(a.re() + j) * load(b.re() + j);
+        re += group_at(a.re() + j) * group_at(b.re() + j);
         if constexpr (is_complex<T>) {
-            re -= load(a.im() + j) * load(b.im() + j);
-            im += load(a.re() + j) * load(b.im() + j) + load(a.im() + j) * load(b.re() + j);
+            re -= group_at(a.im() + j) * group_at(b.im() + j);
+            im += group_at(a.re() + j) * group_at(b.im() + j) +
+                  group_at(a.im() + j) * group_at(b.re() + j);
         }
     }
     return as_sample<T>({(re[0] + re[2]) + (re[1] + re[3]), (im[0] + im[2]) + (im[1] + im[3])});
@@ -72,8 +88,11 @@ void beam<T>::set_row(view<T> row) {
     const int feedback = row.size() - 1;
     d_lead = row[0];
     d_length = round_up(feedback, group_lanes);
-    d_feedback.all().copy_from(row + 1, feedback);
-    (d_feedback.all() + feedback).clear(group_lanes);
+    for (int j = 0; j < feedback; j += group_lanes) {
+        const auto inside = lane_group{0, 1, 2, 3} < float(feedback - j);
+        rewrite_group<T>(row + (1 + j), d_feedback.all() + j, {},
+                         [inside](lane_group taps, float none) { return inside ? taps : none; });
+    }
 
     const float step_cost = half_dimensions<T> * power(d_points->spacing());
     const bool crisp = (power(d_lead) - d_settings.prior) * step_cost > crisp_cost || !soft();
@@ -96,7 +115,7 @@ int beam<T>::best() const {
 
 /// Lists each sequence's children with their squared errors. Returns how many each has.
 template <class T>
-int beam<T>::propose(T target, const T* known) {
+[[gnu::always_inline]] inline int beam<T>::propose(const T& target, const T* known) {
     const T* const points = d_points->points().data();
     const int children = known != nullptr ? 1 : d_children;
     const T unbias = conjugate(d_lead) / std::max(power(d_lead) - d_settings.prior, 1e-12F);
@@ -134,7 +153,8 @@ inline float beam<T>::cost_of(int candidate) const {
 /// Extends the only sequence by its first child, if no other has a chance, as most do on a good
 /// link. Returns the likelihood.
 template <class T>
-std::optional<float> beam<T>::follow_sure(int children, const T* known) {
+[[gnu::always_inline]] inline std::optional<float> beam<T>::follow_sure(int children,
+                                                                        const T* known) {
     const float cost = cost_of(0);
     const float needed = cost - (soft() ? std::log(least_share) : std::log(least_quick_share));
     for (int n = 1; n < children; ++n) {
@@ -142,12 +162,16 @@ std::optional<float> beam<T>::follow_sure(int children, const T* known) {
             return std::nullopt;
         }
     }
-    const T point = known != nullptr ? *known : d_points->points()[d_labels[0]];
+    const T& point = *(known != nullptr ? known : &d_points->points()[d_labels[0]]);
     if (d_front == 0) {
         (d_histories.all() + room_to_grow).copy_from(history(0), d_stride);
         d_front = room_to_grow;
     }
-    d_histories.set(--d_front, point);
+    rewrite_group<T>(history(0), d_histories.all() + (d_front - 1), point,
+                     [](lane_group old, float newest) {
+                         return lane_group{newest, old[0], old[1], old[2]};
+                     });
+    --d_front;
     d_keys[0] = d_keys[0] << d_label_bits | d_labels[0];
     d_error = d_rests[0] - d_lead * point;
     d_branches.resize(1);
@@ -285,7 +309,7 @@ float beam<T>::follow_likely(int children, const T* known) {
 }
 
 template <class T>
-float beam<T>::step(T target, const T* known) {
+float beam<T>::step(const T& target, const T* known) {
     const int children = propose(target, known);
     const std::optional<float> sure = d_size == 1 ? follow_sure(children, known) : std::nullopt;
     const float likelihood = sure ? *sure : follow_likely(children, known);

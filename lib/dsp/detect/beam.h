@@ -51,8 +51,9 @@ public:
     void set_row(view<T> row);
     void set_outlier(float cost) { d_settings.outlier = cost; }
     /// Takes the next target, and perhaps the value of its symbol. Returns the target's likelihood,
-    /// given those before it, over what it would be if the symbols were Gaussian.
-    float step(T target, const T* known = nullptr);
+    /// given those before it, over what it would be if the symbols were Gaussian. GCC passes a
+    /// complex value through the stack, with a stall, hence the reference.
+    float step(const T& target, const T* known = nullptr);
 
     bool soft() const { return d_settings.width >= narrowest_soft; }
     int size() const { return d_size; }
@@ -70,7 +71,7 @@ public:
     const std::vector<branch>& branches() const { return d_branches; }
 
 private:
-    int propose(T target, const T* known);
+    int propose(const T& target, const T* known);
     float cost_of(int candidate) const;
     std::optional<float> follow_sure(int children, const T* known);
     float follow_likely(int children, const T* known);

@@ -22,7 +22,7 @@ public:
     int listed() const { return d_listed; }
 
     /// The indices of listed() points, the closest to the value's cell first.
-    const std::uint16_t* to(T value) {
+    [[gnu::always_inline]] const std::uint16_t* to(T value) {
         const int column = cell_of(std::real(value));
         const int row = is_complex<T> ? cell_of(std::imag(value)) : 0;
         const std::size_t first = std::size_t(row * d_side + column) * d_listed;
@@ -46,7 +46,7 @@ private:
         return (float(cell) + 0.5F) / d_cells_per_unit - d_half_extent;
     }
 
-    void rank(T centre, std::size_t first) {
+    [[gnu::noinline]] void rank(T centre, std::size_t first) {
         const std::vector<T>& points = d_points->points();
         d_lists.resize(std::size_t(d_side) * (is_complex<T> ? d_side : 1) * d_listed);
         std::vector<std::pair<float, int>> order(points.size());

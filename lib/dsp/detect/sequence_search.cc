@@ -106,10 +106,14 @@ void sequence_search<T>::set_row(view<T> row) {
 }
 
 template <class T>
-float sequence_search<T>::push(T target, const T* known) {
+float sequence_search<T>::push(const T& target, const T* known) {
     const float likelihood = d_beam.step(target, known);
-    d_steps.push_back({target, known != nullptr ? *known : erased_sample<T>, d_row,
-                       int(d_rows.size()) - d_row, int(d_branches.size())});
+    step& made = d_steps.emplace_back();
+    made.target = target;
+    made.known = known != nullptr ? *known : erased_sample<T>;
+    made.row = d_row;
+    made.length = int(d_rows.size()) - d_row;
+    made.first_branch = int(d_branches.size());
     for (const auto& branch : d_beam.branches()) {
         d_branches.push_back(branch);
     }

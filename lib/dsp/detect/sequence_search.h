@@ -36,7 +36,7 @@ public:
     /// As beam::settings has it.
     void set_outlier(float cost) { d_beam.set_outlier(cost); }
     /// As beam::step().
-    float push(T target, const T* known = nullptr);
+    float push(const T& target, const T* known = nullptr);
 
     T newest_error() const { return d_beam.newest_error(); }
 

@@ -10,7 +10,7 @@
 #define HWY_TARGET_INCLUDE "dsp/paths/band_ops.cc"
 #include <hwy/foreach_target.h>
 
-#include "dsp/simd/pack-inl.h"
+#include "dsp/simd/correlate-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gr::correntropy::dsp::HWY_NAMESPACE {
@@ -19,11 +19,12 @@ namespace {
 /// Adds `weight` times conj(h) times h to the rows after q.
 HWY_INLINE void add_outer(view<cfloat> h, float weight, int q, band_matrix& band) {
     const int length = band.length;
-    for (int d = 1; d < length; ++d) {
-        const complex_vec factor = splat(weight * std::conj(h[d]));
-        const span<cfloat> row = band.row(q + d);
+    const int stride = band.stride;
+    span<cfloat> row = band.row(q + 1);
+    for (int d = 1; d < length; ++d, row = row + stride) {
+        const complex_vec factor = conjugate(splat(h[d])) * splat(weight);
         for (int c = 0; c < length - d; c += lanes) {
-            store(mul_add(factor, load(h + (d + c)), load(row + c)), row + c);
+            store(mul_add(factor, load_once(h + (d + c)), load(row + c)), row + c);
         }
     }
 }
@@ -116,8 +117,8 @@ private:
         for (int row = 0; row < d_rows; ++row) {
             complex_vec part = splat(cfloat{});
             for (int d = 0; d < taps; ++d) {
-                part = mul_conj_add(load(series(other(d), row) + (m + d)),
-                                    load(series(d, row) + (m + d)), part);
+                part = mul_conj_add(load_once<cfloat>(series(other(d), row) + (m + d)),
+                                    load_once<cfloat>(series(d, row) + (m + d)), part);
             }
             total = total + part;
         }

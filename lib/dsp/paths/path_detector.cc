@@ -155,9 +155,7 @@ private:
              length > 1 && (rest += power(row[length - 1] * scale)) < row_cut_off;) {
             --length;
         }
-        for (int d = 1; d < length; ++d) {
-            d_row.set(d, as_sample<T>(row[d]) * scale);
-        }
+        d_array_ops.scale(scale, {row.re(), int(row.im() - row.re()), length}, d_row.all(), length);
         d_row.set(0, lead);
         d_search.set_row(d_row.all().first(length));
         return d_search.push(as_sample<T>(d_band.sums[q]) * scale);
@@ -194,6 +192,7 @@ private:
     }
 
     const band_ops<T>& d_ops = band_ops<T>::current();
+    const array_ops<T>& d_array_ops = array_ops<T>::current();
     const symbol_set& d_set;
     const link_samples& d_samples;
     constellation<T> d_points;
