@@ -13,7 +13,8 @@ import numpy as np
 from gnuradio import correntropy
 from gnuradio.correntropy.simulation import RawLink
 from gnuradio.filter import firdes
-from receiver import CALL, ECHOES, SPS, cpu_seconds, noise
+from captures import ECHOES, SPS, noise
+from receiver import CALL, cpu_seconds
 from scipy.signal import fftconvolve
 from timing import Samples
 
@@ -29,7 +30,9 @@ def mixed(mixture: Samples, sps: int, frequency: float) -> tuple[Samples, Sample
     sent = np.random.default_rng(1).choice(POINTS, (mixture.shape[1], SYMBOLS))
     air = partial(correntropy.radio_channel_cc, sps, 1, frequency=frequency, **ECHOES)
     clean = mixture @ np.array([air().process(row / row.std()) for row in sent])
-    noisy = clean + np.sqrt(sps * 10 ** (-SNR_DB / 10)) * noise(clean.size).reshape(clean.shape)
+    noisy = clean + np.sqrt(sps * 10 ** (-SNR_DB / 10)) * noise(clean.size).samples.reshape(
+        clean.shape
+    )
     return sent, noisy.astype(np.complex64)
 
 

@@ -5,11 +5,14 @@ from __future__ import annotations
 
 import resource
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
+import captures
 import numpy as np
+import receiver
 from cases import (
     AUTO,
     AUTO_SEARCHING,
@@ -27,9 +30,7 @@ from cases import (
 )
 from gnuradio import blocks, correntropy
 from peers import Peers
-from receiver import rates as receiver_rates
-from receiver import target_rates
-from timing import Samples, Timer
+from timing import Samples, Timer, simd_target
 
 Row = list[str]
 
@@ -65,15 +66,17 @@ class Benchmark:
     peers: Peers
     tap_counts: tuple[int, ...]
 
+    @property
+    def is_quick(self) -> bool:
+        return self.timer.tries == 1
+
     @cache  # noqa: B019 - there is one Benchmark, and it lives as long as the program
     def rate(
         self, case: Case, kind: str, taps: int, sps: int = 1, size: int = 0, target: str = ""
     ) -> float:
         """Of process(), once the block has had time to converge."""
-        best = correntropy.simd_target()
-        correntropy.set_simd_target(target or best)
-        block = case.make(kind, taps, sps)
-        correntropy.set_simd_target(best)
+        with simd_target(target):
+            block = case.make(kind, taps, sps)
         inputs = case.inputs(kind, self.timer.length, sps)
         block.process(*(samples[:4096] for samples in inputs))
         return self.timer.calls(block.process, inputs, size)
@@ -123,21 +126,43 @@ class Benchmark:
 
     def receiver_targets(self) -> Iterator[Row]:
         """auto_receiver with soft bits at 4 samples a symbol, against the faster peer"""
-        yield ["Input", "Target", "process()"]
-        samples = self.timer.length * (2 if self.timer.tries == 1 else 16)
-        peers, ours = target_rates(samples, self.timer.tries, self.peers.symtrack)
-        for name, rate in peers.items():
-            yield [name, "", figure(rate)]
-        for case, rate in ours:
-            yield [case.title, f"{case.target}x", against(rate, max(peers.values()), case.target)]
+        yield ["Input", "Target", "process()", "Flowgraph", "process() with AVX2"]
+        cases = captures.targeted(self.timer.length * (2 if self.is_quick else 16))
+        narrow = "AVX2" if "AVX2" in correntropy.simd_targets() else ""
+        easy = cases[0][0].samples[: len(cases[0][0].samples) // 8]
+        with ExitStack() as files:
+            path = files.enter_context(receiver.saved(easy))
+            runs: list[tuple[receiver.Run, Samples]] = [
+                (partial(receiver.stock_chain, captures.SPS, path), easy),
+                (partial(self.peers.symtrack, easy, captures.SPS), easy),
+            ]
+            for capture, _ in cases:
+                path = files.enter_context(receiver.saved(capture.samples))
+                runs += [
+                    (partial(receiver.process, capture), capture.samples),
+                    (partial(receiver.flowgraph, capture, path), capture.samples),
+                    (partial(receiver.process, capture, narrow), capture.samples),
+                ]
+            stock, liquid, *ours = receiver.best_rates(runs, self.timer.tries)
+        yield ["GNU Radio's chain", "", "", figure(stock), ""]
+        yield ["liquid-dsp symtrack", "", figure(liquid), "", ""]
+        for (capture, target), rates in zip(cases, np.reshape(ours, (-1, 3)), strict=True):
+            cells = [against(rate, max(stock, liquid), target) for rate in rates]
+            yield [capture.title, f"{target}x", *cells[:2], cells[2] if narrow else ""]
 
     def receiver(self) -> Iterator[Row]:
-        """auto_receiver over a whole file, acquisition included"""
-        yield ["Input", "Samples a symbol", "process()", "Flowgraph", "Command", "Stock chain"]
-        is_quick = self.timer.tries == 1
-        samples = self.timer.length * (4 if is_quick else 32)
-        for title, sps, rates in receiver_rates(samples, with_command=not is_quick):
-            yield [title, f"{sps:g}", *("" if np.isnan(rate) else figure(rate) for rate in rates)]
+        """auto_receiver on other input"""
+        paths = ["Stock chain", "process()", "Flowgraph", "Command"]
+        yield ["Input", "Samples a symbol", *paths, "Longest call, ms"]
+        tries = 1 if self.is_quick else 2
+        for capture in captures.assorted(self.timer.length * (2 if self.is_quick else 32)):
+            size = min(len(capture.samples), 2 * self.timer.length)
+            easy = captures.link(size, sps=capture.sps).samples
+            with_command = not self.is_quick and len(capture.frame) == 0
+            rates = receiver.interface_rates(capture, easy, tries, with_command)
+            cells = [*map(figure, rates), ""][: len(paths)]
+            longest = figure(1e3 * receiver.longest_call(capture, tries))
+            yield [capture.title, f"{capture.sps:g}", *cells, longest]
 
     def canceller(self) -> Iterator[Row]:
         """adaptive_filter's default rule, against eqlms (target 1x) and SpeexDSP (3x)"""
@@ -254,32 +279,39 @@ class Benchmark:
         yield "link_meter", measure("link_meter", [sent, sent], points)
 
     def memory(self) -> Iterator[Row]:
-        """Resident memory over a long complex stream at 11 taps"""
-        yield ["Path", "Samples", "Growth, kB", "MER at the end, dB", "Restarts"]
-        for case, calls in (
-            (SCIP, 1000),
-            (DEFAULT_FILTER, 1000),
-            (AUTO, 1000),
-            (Case("adaptive_filter", "mccc_vc_rls"), 100),
-        ):
-            block, inputs = case.make("cc", 11), case.inputs("cc", self.timer.length)
-            for _ in range(3):
-                block.process(*inputs)
-            before = resident_kilobytes()
-            for _ in range(calls):
-                block.process(*inputs)
-            growth = resident_kilobytes() - before
-            yield [
-                str(case),
-                f"{calls * self.timer.length:.0e}",
-                str(growth),
-                f"{block.mer():.1f}",
-                str(block.restarts()),
-            ]
+        """Resident memory over a long complex stream"""
+        yield ["Path", "Samples", "Growth, kB"]
+        length = self.timer.length
+        streams = [
+            (str(case), case.make("cc", 11), case.inputs("cc", length))
+            for case in (SCIP, DEFAULT_FILTER, AUTO)
+        ]
+        # The receiver has to lock afresh each time that its capture repeats.
+        for capture, _ in captures.targeted(2 * length):
+            streams.append(
+                (f"auto_receiver: {capture.title}", capture.receiver(), [capture.samples])
+            )
+        for title, block, inputs in streams:
+            calls = max((1 if self.is_quick else 1000) * length // len(inputs[0]), 1)
+            growth = memory_growth(block, inputs, calls)
+            yield [title, f"{calls * len(inputs[0]):.0e}", str(growth)]
 
 
 def both(rates: Any) -> str:
     return " / ".join(map(figure, rates))
+
+
+def memory_growth(block: Any, inputs: list[Samples], calls: int) -> int:
+    """In kilobytes, after a hundredth as many calls to settle."""
+
+    def resident_after(count: int) -> int:
+        for _ in range(count):
+            block.process(*inputs)
+            getattr(block, "packets", list)()
+        return resident_kilobytes()
+
+    before = resident_after(calls // 100 + 1)
+    return resident_after(calls) - before
 
 
 def resident_kilobytes() -> int:

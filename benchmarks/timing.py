@@ -5,15 +5,27 @@ from __future__ import annotations
 
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from gnuradio import blocks, gr
+from gnuradio import blocks, correntropy, gr
 from numpy.typing import NDArray
 
 Samples = NDArray[Any]
+
+
+@contextmanager
+def simd_target(name: str) -> Iterator[None]:
+    """Use that instruction set, or with no name the best."""
+    best = correntropy.simd_target()
+    correntropy.set_simd_target(name or best)
+    try:
+        yield
+    finally:
+        correntropy.set_simd_target(best)
 
 
 def _repeating(samples: Samples) -> Any:

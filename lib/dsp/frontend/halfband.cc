@@ -38,12 +38,7 @@ int halfband::decimate(cfloat* samples, int count) {
         --count;
         d_odd_is_next = false;
     }
-    cfloat* const even = d_even.data() + d_evens;
-    cfloat* const odd = d_odd.data() + d_odds;
-    for (int k = 0; k < count / 2; ++k) {
-        even[k] = next[2 * k];
-        odd[k] = next[2 * k + 1];
-    }
+    stream_ops::deal(next, count / 2, d_even.data() + d_evens, d_odd.data() + d_odds);
     d_evens += count / 2;
     d_odds += count / 2;
     if (count % 2 == 1) {

@@ -35,11 +35,15 @@ resampler::resampler(const baseband& input, double half_span,
                      const std::function<double(double)>& pulse)
     : d_input(&input), d_phases(int(std::ceil(phases_a_symbol / input.sps()))),
       d_length(length_unit * int(std::ceil(2 * half_span * input.sps() / length_unit))) {
-    for (int phase = 0; phase < d_phases; ++phase) {
+    // Each tap is there twice, for I and for Q. The pulse is even, so the table is its own mirror.
+    const int taps = d_phases * d_length;
+    d_taps.resize(2 * std::size_t(taps));
+    for (int n = 0; 2 * n < taps; ++n) {
+        const int phase = n / d_length;
         const double instant = d_length / 2.0 - 1 + (phase + 0.5) / d_phases;
-        for (int k = 0; k < d_length; ++k) {
-            d_taps.insert(d_taps.end(), 2, float(pulse((k - instant) / input.sps()) / input.sps()));
-        }
+        const auto tap = float(pulse((n % d_length - instant) / input.sps()) / input.sps());
+        std::fill_n(&d_taps[2 * n], 2, tap);
+        std::fill_n(&d_taps[2 * (taps - 1 - n)], 2, tap);
     }
 }
 

@@ -3,6 +3,8 @@
 
 #include "dsp/core/hermitian.h"
 
+#include <numeric>
+
 namespace gr::correntropy::dsp {
 namespace {
 
@@ -88,21 +90,28 @@ struct regression {
         const int size = int(terms.size());
         normal.reset(size);
         match.resize(size);
-        std::vector<double> course(size);
-        std::vector<cdouble> column(size);
-        for (int segment = 0; segment < sums.segments; ++segment) {
-            for (int a = 0; a < size; ++a) {
-                course[a] = terms[a].scale * shapes.in_segment(terms[a].shape, segment);
-                match[a] += course[a] * cdouble(sums.match[segment * sums.paths + terms[a].path]);
+        // Each pair of terms sums its paths' products over the segments, along both its courses.
+        const int segments = sums.segments;
+        std::vector<double> courses(std::size_t(size) * segments);
+        std::vector<cdouble> products(segments);
+        const auto along = [&](int a) {
+            const double* const course = &courses[std::size_t(a) * segments];
+            return std::inner_product(products.begin(), products.end(), course, cdouble{});
+        };
+        for (int a = 0; a < size; ++a) {
+            const auto [path, shape, scale] = terms[a];
+            double* const course = &courses[std::size_t(a) * segments];
+            for (int segment = 0; segment < segments; ++segment) {
+                course[segment] = scale * shapes.in_segment(shape, segment);
+                products[segment] = sums.match[segment * sums.paths + path];
             }
-            for (int b = 0; b < size; ++b) {
-                for (int a = b; a < size && terms[b].shape == 0; ++a) {
-                    column[a] =
-                        course[a] * cdouble(sums.gram_at(segment, terms[a].path, terms[b].path));
+            match[a] = along(a);
+            for (int b = 0; b <= a; ++b) {
+                for (int segment = 0; segment < segments && terms[b].shape == 0; ++segment) {
+                    products[segment] =
+                        course[segment] * cdouble(sums.gram_at(segment, path, terms[b].path));
                 }
-                for (int a = b; a < size; ++a) {
-                    normal(a, b) += column[a] * course[b];
-                }
+                normal(a, b) = along(b);
             }
         }
         for (int a = 0; a < size; ++a) {

@@ -166,6 +166,20 @@ void stream_add_scaled(const cfloat* in, int count, cfloat gain, cfloat* out) {
     }
 }
 
+void stream_deal(const cfloat* in, int pairs, cfloat* first, cfloat* second) {
+    int k = 0;
+    for (; k + lanes <= pairs; k += lanes, in += 2 * lanes) {
+        const complex_vec low = load(in);
+        const complex_vec high = load(in + lanes);
+        store(evens(low, high), first + k);
+        store(odds(low, high), second + k);
+    }
+    for (; k < pairs; ++k, in += 2) {
+        first[k] = in[0];
+        second[k] = in[1];
+    }
+}
+
 void stream_halfband(const cfloat* middle, const cfloat* sides, const float* taps, int pairs,
                      int count, cfloat* out) {
     // The taps are real, so I and Q need not be told apart.
@@ -215,6 +229,7 @@ HWY_EXPORT(stream_admit_complex);
 HWY_EXPORT(stream_admit_real);
 HWY_EXPORT(stream_add_mirror);
 HWY_EXPORT(stream_add_scaled);
+HWY_EXPORT(stream_deal);
 HWY_EXPORT(stream_halfband);
 HWY_EXPORT(stream_interpolate);
 
@@ -240,6 +255,10 @@ void stream_ops::add_mirror(const cfloat* in, int count, cfloat share, cfloat* o
 
 void stream_ops::add_scaled(const cfloat* in, int count, cfloat gain, cfloat* out) {
     HWY_DYNAMIC_DISPATCH(stream_add_scaled)(in, count, gain, out);
+}
+
+void stream_ops::deal(const cfloat* in, int pairs, cfloat* first, cfloat* second) {
+    HWY_DYNAMIC_DISPATCH(stream_deal)(in, pairs, first, second);
 }
 
 void stream_ops::halfband(const cfloat* middle, const cfloat* sides, const float* taps, int pairs,

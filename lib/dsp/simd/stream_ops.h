@@ -29,6 +29,9 @@ void add_scaled(const cfloat* in, int count, cfloat gain, cfloat* out);
 /// out = in + share conj(in)
 void add_mirror(const cfloat* in, int count, cfloat share, cfloat* out);
 
+/// Deals `pairs` pairs of samples out to two streams.
+void deal(const cfloat* in, int pairs, cfloat* first, cfloat* second);
+
 /// out[m] = middle[m] / 2 + sum over j < pairs of taps[j] (sides[m + pairs + j] +
 /// sides[m + pairs - 1 - j]). `sides` is read up to a vector past that.
 void halfband(const cfloat* middle, const cfloat* sides, const float* taps, int pairs, int count,
