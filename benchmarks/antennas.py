@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from captures import ECHOES, SPS, noise
 from gnuradio import correntropy
 from gnuradio.correntropy.simulation import RawLink
 from gnuradio.filter import firdes
-from captures import ECHOES, SPS, noise
 from receiver import CALL, cpu_seconds
 from scipy.signal import fftconvolve
 from timing import Samples
