@@ -36,12 +36,13 @@ need_build_packages() {
 }
 
 # Installs what the module needs and any packages given, builds it, and puts it on the paths.
+# $extra_target is built too.
 # Sets $python to GNU Radio's interpreter, which is not always the first python3 on PATH.
 build_module() {
     need_build_packages "$@"
     [[ -f build/CMakeCache.txt ]] || export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
     cmake -S . -B build --log-level=WARNING -Wno-dev
-    cmake --build build --parallel "$(nproc)"
+    cmake --build build --parallel "$(nproc)" --target all ${extra_target:+"$extra_target"}
     python=$(sed -n '1s/^#!//p' build/bin/gr_correntropy)
     export PYTHONPATH=$PWD/build/python${PYTHONPATH:+:$PYTHONPATH}
     export GRC_BLOCKS_PATH=$PWD/grc${GRC_BLOCKS_PATH:+:$GRC_BLOCKS_PATH}

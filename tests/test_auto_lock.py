@@ -166,6 +166,7 @@ def ever_locks(block, x):
 
 
 @pytest.mark.parametrize("constellation", ["bpsk", "4pam", "qpsk", "16qam"])
+@pytest.mark.slow
 def test_no_lock_in_ten_million_samples_of_noise(constellation):
     block = auto(constellation)
     kind = "cc" if block.name().endswith("cc") else "ff"
@@ -219,6 +220,7 @@ def test_relocks_within_3000_symbols(constellation, event):
 
 
 @pytest.mark.parametrize("constellation", ["4pam", "16qam"])
+@pytest.mark.slow
 def test_no_slip_in_ten_million_symbols_of_fading(constellation):
     block = auto(constellation)
     points = correntropy.constellation_points(constellation)

@@ -139,11 +139,13 @@ def is_locked_and_wrong(seed, data):
     )
 
 
+@pytest.mark.slow
 def test_no_stretch_of_scrambled_data_is_locked_and_wrong():
     assert [seed for seed in range(200) if is_locked_and_wrong(seed, "random")] == []
 
 
 @pytest.mark.parametrize("data", list(DATA)[:3])
+@pytest.mark.slow
 def test_the_aliases_of_unscrambled_data_are_rare(data):
     assert sum(is_locked_and_wrong(seed, data) for seed in range(60)) <= 3
 

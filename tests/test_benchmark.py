@@ -5,11 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from gnuradio import correntropy
 
 ROOT = Path(__file__).parents[1]
 
 
+@pytest.mark.slow
 def test_the_quick_benchmark_writes_its_tables_and_plot(tmp_path):
     build = ROOT / "build"
     subprocess.run(["cmake", "--build", build, "--target", "native_peers"], check=True)

@@ -74,6 +74,7 @@ def run_commands(page, folder):
 
 
 @each_page(lambda page: snippets(page, "python"))
+@pytest.mark.slow
 def test_python_snippets_run(page, captures):
     run_snippets(page, captures)
 
@@ -114,6 +115,7 @@ assert np.isclose(*levels, rtol=0.02), levels
 
 
 @each_page(commands)
+@pytest.mark.slow
 def test_commands_run(page, captures):
     run_commands(page, captures)
 

@@ -87,6 +87,7 @@ def test_no_example_is_left_out():
     + [(name, {"gain": 1e4}) for name in EXPECTED if name.endswith("_receiver")],
     ids=str,
 )
+@pytest.mark.slow
 def test_example_converges(name, parameters, tmp_path):
     ranges, sliders = EXPECTED[name]
     options = "--set", json.dumps(sliders), "--parameters", json.dumps(parameters)
@@ -104,6 +105,7 @@ def test_soft_bits_carry_a_code_through_sparks():
 
 
 @pytest.mark.parametrize("name", ["impulse_removal", "spark_removal"])
+@pytest.mark.slow
 def test_the_switch_turns_impulse_removal_off(name, tmp_path):
     figures = run_example(name, tmp_path, "--set", '{"remove_impulses": false}')
     assert figures["meter"]["ser"] > 0.05
@@ -117,6 +119,7 @@ def recording_options(folder, level, silence):
 
 
 @pytest.mark.parametrize("level", [20, 6000])
+@pytest.mark.slow
 def test_scip_opens_the_eye_of_a_recording(level, tmp_path):
     figures = run_example("fsk4_recording", tmp_path, *recording_options(tmp_path, level, 4000))
     assert figures["scip"]["mer"] > max(24, figures["unequalized"]["mer"] + 6)

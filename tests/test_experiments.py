@@ -35,6 +35,7 @@ def test_corrected_emse_theory_matches_simulation(background, step_size):
     assert mccc_vc_paper.predicted_emse(noise, step_size) == pytest.approx(simulated, abs=0.5)
 
 
+@pytest.mark.slow
 def test_the_command_writes_every_plot_and_the_table(tmp_path):
     result = run("experiments", "--trials", 1, "--output", tmp_path / "new")
     table = (tmp_path / "new/results.md").read_bytes()

@@ -27,6 +27,7 @@ def release(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name.endswith(".grc")])
+@pytest.mark.slow
 def test_flowgraphs_converge(name, release, tmp_path):
     ranges, sliders = EXPECTED[Path(name).stem]
     options = ["--set", json.dumps(sliders)]
@@ -41,6 +42,7 @@ def test_flowgraphs_converge(name, release, tmp_path):
         assert low <= figures[block][figure] <= high, figures
 
 
+@pytest.mark.slow
 def test_snippets_and_commands_run(release, captures):  # noqa: F811
     pages = [release / name for name in NAMES if name.endswith(".md")]
     programs = [page for page in pages if test_docs.snippets(page, "python")]
