@@ -3,6 +3,8 @@
 
 #include "dsp/core/rough_math.h"
 
+#include <numeric>
+
 namespace gr::correntropy::dsp {
 namespace {
 
@@ -12,14 +14,30 @@ constexpr float new_hit_cost = is_complex<T> ? 1.0F : 1.3F;
 // Small impulses are likelier than large ones, so an impulse's own size counts as misfit too.
 constexpr float size_weight = 0.25F;
 
+/// Sorts the first `count` places by insertion, since the order seldom changes much.
+template <class T>
+void bring_strongest_forward(view<T> values, int count, std::vector<int>& order) {
+    for (int n = 1; n < int(order.size()); ++n) {
+        const float own = power(values[order[n]]);
+        for (int at = n, to = std::min(n, count) - 1; to >= 0 && own > power(values[order[to]]);
+             at = to--) {
+            std::swap(order[at], order[to]);
+        }
+    }
+}
+
 } // namespace
 
 template <class T>
 hit_fitter<T>::hit_fitter(const link_setup<T>& setup)
     : d_ops(setup.ops), d_symbols(setup.symbols), d_layout(setup.layout),
       d_strong_count(std::min(d_layout.columns, strong_taps)),
-      d_responses(d_layout.rows, response{buffer<T>(d_layout.columns + 1)}),
-      d_turn(d_layout.columns), d_ranking(d_layout.columns) {
+      d_responses(d_layout.rows,
+                  response{buffer<T>(d_layout.columns + 1), std::vector<int>(d_layout.columns)}),
+      d_turn(d_layout.columns) {
+    for (response& one : d_responses) {
+        std::iota(one.strongest.begin(), one.strongest.end(), 0);
+    }
     const std::vector<T>& points = d_symbols.points.points();
     const int count = int(points.size());
     const int unknowns = largest_group(most_choices);
@@ -61,24 +79,17 @@ void hit_fitter<T>::prepare(const symbol_block<T>& block, view<T> taps, bool ran
             d_ops.multiply(values, d_turn.all(), values, columns);
         }
         if (rank) {
-            for (int j = 0; j < columns; ++j) {
-                d_ranking[j] = {-power(values[j]), j};
-            }
-            std::partial_sort(d_ranking.begin(), d_ranking.begin() + d_strong_count,
-                              d_ranking.end());
-            float others = 0;
-            for (int n = 0; n < d_strong_count; ++n) {
-                one.strongest[n] = d_ranking[n].second;
-                others += n > 0 ? d_ranking[n].first : 0;
-            }
-            d_spread = std::max(d_spread, others / (d_ranking[0].first - 1e-20F));
+            bring_strongest_forward<T>(values, d_strong_count, one.strongest);
         }
         const T strongest = values[one.strongest[0]];
         one.peak = std::sqrt(power(strongest));
         const T inverse = conjugate(strongest) / (power(strongest) + 1e-30F);
-        for (int n = 0; n < d_strong_count; ++n) {
+        one.spread = 0;
+        for (int n = 1; n < d_strong_count; ++n) {
             one.ratios[n] = values[one.strongest[n]] * inverse;
+            one.spread += power(one.ratios[n]);
         }
+        d_spread = rank ? std::max(d_spread, one.spread) : d_spread;
         one.ratios[0] = -one.peak * inverse;
     }
     // A wrong guess must show in the neighbours, and right decisions must be the rule.
@@ -199,8 +210,12 @@ int hit_fitter<T>::fit(const symbol_block<T>& block, view<float> misfits,
     };
     symbol_trial<T> trial; // NOLINT(*-member-init)
     const hit<T>& lead = group.members[0];
-    const bool lone = group.size == 1 && anchor(lead) >= 0 && anchor(lead) < block_outputs &&
-                      response_to(lead).peak > 1e-4F;
+    // The tap that was last ranked strongest may be 0, and amplitudes are measured by it.
+    if (std::any_of(&lead, &lead + group.size,
+                    [this](const hit<T>& one) { return response_to(one).peak <= 1e-4F; })) {
+        return d_strong_count;
+    }
+    const bool lone = group.size == 1 && anchor(lead) >= 0 && anchor(lead) < block_outputs;
     float before =
         lone ? gather_lone(block, misfits, lead, trial) : gather(block, misfits, group, trial);
     if (!lone && !eliminate(trial)) {

@@ -23,9 +23,10 @@ public:
     /// What a unit impulse on one row adds to successive outputs.
     struct response {
         buffer<T> values;
-        std::array<int, strong_taps> strongest{}; // indices, strongest first
+        std::vector<int> strongest;          // indices; the first strong_count() are in order
         std::array<T, strong_taps> ratios{}; // to the strongest: first of -peak, then of the others
         float peak = 0;
+        float spread = 0; // the other strong taps' energy over the strongest's
     };
 
     explicit hit_fitter(const link_setup<T>& setup);
@@ -68,9 +69,8 @@ private:
     int d_strong_count;
     std::array<buffer<T>, capacity> d_choices; // every combination of symbols
     std::vector<response> d_responses;
-    buffer<T> d_turn; // of the carrier along a response
-    std::vector<std::pair<float, int>> d_ranking;
-    float d_spread = 0; // the other strong taps' energy over the strongest's
+    buffer<T> d_turn;   // of the carrier along a response
+    float d_spread = 0; // the greatest of any row, when they were ranked
     bool d_can_rebuild = false;
 };
 

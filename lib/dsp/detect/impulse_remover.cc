@@ -125,18 +125,17 @@ void impulse_remover<T>::add_variance(const symbol_block<T>& block, const hit<T>
     const float left = 1 + power(block.rows[one.row][d_layout.past + one.at]);
     const float unsolved = one.erased || impulsive() ? left : std::min(removed, left);
     const float unknown = linear ? removed + float(one.erased) : one.solved ? 0 : unsolved;
-    float others = 1e-20F;
-    for (int n = d_fitter.strong_count() - 1; n >= 0; --n) {
-        const float tap = power(shape.values[shape.strongest[n]]);
-        float added = unknown * tap;
-        if (n == 0 && !linear) {
-            // A rebuilt symbol is known only through its neighbours.
-            added += one.solved ? block.noise * tap / others : removed * tap;
-        }
+    const auto add = [&](int n, float more) {
         if (const int k = first + shape.strongest[n]; k >= 0 && k < block_symbols) {
-            variance[k] = std::min(variance[k] + added, no_limit);
+            variance[k] = std::min(variance[k] + more, no_limit);
         }
-        others += tap;
+    };
+    for (int n = 0; unknown > 0 && n < d_fitter.strong_count(); ++n) {
+        add(n, unknown * power(shape.values[shape.strongest[n]]));
+    }
+    if (!linear) {
+        // A rebuilt symbol is known only through its neighbours.
+        add(0, one.solved ? block.noise / (shape.spread + 1e-20F) : removed * power(shape.peak));
     }
 }
 

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <vector>
 
 namespace gr::correntropy::dsp {
@@ -14,7 +13,11 @@ namespace gr::correntropy::dsp {
 enum class origin : std::uint8_t { passed, followed, locked };
 
 inline bool all_are(origin kind, const origin* first, std::ptrdiff_t count) {
-    return count <= 0 || (*first == kind && std::memcmp(first, first + 1, count - 1) == 0);
+    std::uint8_t others = 0; // with no early exit, the loop is a few vectors
+    for (std::ptrdiff_t k = 0; k < count; ++k) {
+        others |= std::uint8_t(first[k]) ^ std::uint8_t(kind);
+    }
+    return others == 0;
 }
 
 /// Outputs waiting out the latency. Until they leave, a better model may write them again.
