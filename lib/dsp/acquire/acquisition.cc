@@ -8,7 +8,11 @@ namespace gr::correntropy::dsp {
 namespace {
 
 constexpr work earned_per_block = 24 * block_symbols;
-constexpr work frugally_earned_per_block = 8 * block_symbols;
+// A frugal receiver earns enough for a short window every third block of noise, and little more.
+constexpr work frugal_short_earnings = 10 * block_symbols;
+constexpr work frugal_long_earnings = 3 * block_symbols;
+constexpr float frugal_debt = 0.5F; // of the short budget, beyond which it waits
+constexpr int frugal_credit = 8;    // so that it pays for a long window in full
 constexpr work most_saved = 600'000;
 constexpr work new_signal_grant = 80'000; // to spend at least, once the input changes
 
@@ -37,8 +41,9 @@ constexpr work sequences_earn = 12; // a symbol
 
 template <class T>
 acquisition<T>::acquisition(const link_setup<T>& setup, fit_tools<T>& tools)
-    : d_setup(setup), d_tools(tools), d_long_budget(most_saved), d_short_budget(most_saved / 8),
-      d_frugal_budget(2 * most_saved), d_sequence_budget(2 * sequence_grant) {}
+    : d_setup(setup), d_tools(tools),
+      d_long_budget(most_saved, setup.frugal_after ? frugal_credit : 1),
+      d_short_budget(most_saved / 8), d_sequence_budget(2 * sequence_grant) {}
 
 template <class T>
 void acquisition<T>::restart() {
@@ -54,7 +59,6 @@ void acquisition<T>::note_onset(symbol_index onset) {
         d_least_window = 0;
         d_long_budget.top_up(new_signal_grant);
         d_short_budget.top_up(new_signal_grant / 2);
-        d_frugal_budget.top_up(new_signal_grant);
     }
 }
 
@@ -62,28 +66,19 @@ template <class T>
 std::optional<hypothesis<T>> acquisition<T>::search(const sample_store<T>& input,
                                                     const search_context<T>& context) {
     ++d_blocks;
-    d_long_budget.earn(earned_per_block);
-    d_short_budget.earn(earned_per_block);
-    d_frugal_budget.earn(frugally_earned_per_block);
+    const bool frugal =
+        !context.locked && d_setup.frugal_after && input.head() > *d_setup.frugal_after;
+    d_long_budget.earn(frugal ? frugal_long_earnings : earned_per_block);
+    d_short_budget.earn(frugal ? frugal_short_earnings : earned_per_block);
     note_onset(context.onset);
-    if (!d_setup.frugal || context.locked) {
-        return search_windows(input, context);
-    }
-    const work before = d_tools.spent;
-    auto found = d_frugal_budget.fullness() > 0 ? search_windows(input, context) : std::nullopt;
-    d_frugal_budget.spend(d_tools.spent - before);
-    return found;
-}
-
-template <class T>
-std::optional<hypothesis<T>> acquisition<T>::search_windows(const sample_store<T>& input,
-                                                            const search_context<T>& context) {
     const symbol_index end = input.head() - d_setup.layout.lead();
     if (end - d_onset < shortest_window && !d_periodic) {
         return std::nullopt;
     }
     // Even with nothing saved, often enough to catch a burst before it leaves the queue.
-    if (!context.locked && (d_short_budget.fullness() >= 0 || d_periodic || d_blocks % 3 == 0)) {
+    const float saved = d_short_budget.fullness();
+    const bool due = d_blocks % 3 == 0 && (!frugal || saved > -frugal_debt);
+    if (!context.locked && (saved >= 0 || d_periodic || due)) {
         if (auto found = search_short(input, end, context)) {
             return found;
         }

@@ -33,8 +33,6 @@ private:
     static constexpr int window_sizes = 6;
     static constexpr int first_review_gap = 2; // blocks; it doubles with each review of a lock
 
-    std::optional<hypothesis<T>> search_windows(const sample_store<T>& input,
-                                                const search_context<T>& context);
     std::optional<hypothesis<T>> search_short(const sample_store<T>& input, symbol_index end,
                                               const search_context<T>& context);
     std::optional<hypothesis<T>> search_long(const sample_store<T>& input, symbol_index end,
@@ -54,7 +52,6 @@ private:
     int d_least_window = 0;   // of the long ones; shorter ones have been tried on this signal
     work_budget d_long_budget;
     work_budget d_short_budget;
-    work_budget d_frugal_budget; // for both together
     std::int64_t d_blocks = 0;
     std::array<std::int64_t, window_sizes> d_last_tried{};
     std::int64_t d_review_gap = first_review_gap;

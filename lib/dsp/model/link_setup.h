@@ -18,9 +18,9 @@ struct link_setup {
     tap_layout layout;
     float widest_offset = 0.02F; // of the carrier, that is searched, in cycles a symbol
     bool centred = false;        // the input's mean is known to be 0, which beats a window's
-    /// The owner finds new signals and goes back to their start, so input that does not lock gets
-    /// little work, even if a burst in it is then missed.
-    bool frugal = false;
+    /// For an owner that finds new signals by itself, and goes back to their start. After so many
+    /// symbols the receiver is frugal: input that does not lock gets little work.
+    std::optional<int> frugal_after;
     const array_ops<T>& ops = array_ops<T>::current();
     const array_ops<float>& real_ops = array_ops<float>::current();
     const symbol_ops<T>& judge = symbol_ops<T>::current();

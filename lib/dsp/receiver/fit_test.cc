@@ -119,7 +119,7 @@ void fit_test<T>::add(view<T> y, const output_law<T>& law, float evidence) {
         d_next_look = fewest_to_drop / 2;
         d_refusals = d_found == finding::fits ? 0 : std::min(d_refusals + 1, most_refusals);
         d_rest = d_found == finding::fits ? blocks_between_tests
-                 : d_setup.frugal         ? rest_a_refusal * std::max(d_refusals - free_refusals, 0)
+                 : d_setup.frugal_after   ? rest_a_refusal * std::max(d_refusals - free_refusals, 0)
                                           : 0;
     }
 }

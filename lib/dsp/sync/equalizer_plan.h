@@ -23,7 +23,8 @@ struct equalizer_plan {
     double rolloff = 0;          // of the matched filter
     bool centred = false;        // the samples have no DC
     bool seek_sequences = false; // as the samples arrive
-    bool frugal = true;          // as link_setup's; only a rehearsal is not
+    /// As link_setup's. Until then a hard channel has a second chance after each rehearsal.
+    std::optional<int> frugal_after = 32'768;
 
     /// If they are known, the symbols are these taps' output plus `bias`.
     signal taps = {};

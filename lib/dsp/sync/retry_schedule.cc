@@ -64,6 +64,7 @@ void retry_schedule::failed(const attempt& made, interval held, resampler& match
     }
     const double age = when.end - d_failure->since;
     d_failure->last = made;
+    d_failure->last.plan.frugal_after = 0;
     d_failure->next_try = when.end + (age < grace ? 0 : std::min(2 * age, longest_rest));
 }
 

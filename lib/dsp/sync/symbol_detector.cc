@@ -155,7 +155,7 @@ private:
                                       !d_engine || d_engine->remove_impulses()};
         settings.link.widest_offset = plan.carrier_doubt;
         settings.link.centred = plan.centred;
-        settings.link.frugal = plan.frugal;
+        settings.link.frugal_after = plan.frugal_after;
         settings.seek_sequences = plan.seek_sequences;
         d_engine = std::make_unique<auto_kernel<T>>(std::move(settings));
         end_engine_stream();

@@ -17,7 +17,8 @@ struct trial {
         const int symbols = int(y.size() / (2 * plan.beams.size()));
         const double variance = 2 * excerpt{y}.mean_power() * double(y.size()); // of the sum
         plan.centred = power(sum_of(y)) < significant_mean * variance;
-        plan.seek_sequences = plan.frugal = false;
+        plan.seek_sequences = false;
+        plan.frugal_after.reset();
         detector = symbol_detector::make(format, plan);
         if (sequences && !detector->preview(y.data(), symbols)) {
             return;
