@@ -297,3 +297,15 @@ def test_the_right_signal_locks_at_once_after_a_long_wrong_one(name, earlier):
     receive(receiver, samples + 0.15 * white_noise(rng, len(samples), True))
     assert receiver.first_lock() == pytest.approx(change, abs=100)
     assert receiver.locked()
+
+
+@pytest.mark.parametrize(("name", "snr_db", "length"), [("qpsk", 15, 300), ("bpsk", 0, 8000)])
+def test_a_signal_after_long_noise_is_right_from_its_start(name, snr_db, length):
+    """The search is asleep by then."""
+    link = simulate_raw_link(name, length, sps=4, snr_db=snr_db, frequency=0.4)
+    level = np.std(link.samples) / np.sqrt(1 + 10 ** (snr_db / 10) / 4)
+    quiet = level * white_noise(np.random.default_rng(1), 4 * 45_000, True)
+    receiver = correntropy.auto_receiver_cc(name, 4, 1)
+    output = receive(receiver, np.concatenate([quiet, link.samples, quiet[:4000]]))
+    assert link.score(output[44_990:], 10, length - 10, fit_gain=True).mer > snr_db - 1.5
+    assert 44_950 < receiver.first_lock() < 45_000 + length

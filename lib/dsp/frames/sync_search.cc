@@ -118,7 +118,7 @@ void sync_search::scan_block() {
     const double spacing = 2 * d_samples.widest_offset() / d_carriers;
     for (int carrier = 0; carrier < d_carriers; ++carrier) {
         const double offset = (carrier - (d_carriers - 1) / 2.0) * spacing;
-        if (!d_gate.select(offset - spacing / 2, offset + spacing / 2)) {
+        if (!d_gate.open(offset, spacing / 2)) {
             continue;
         }
         for (int beam = 0; beam < std::min<int>(d_samples.beams(), beamformer::searched_beams);
@@ -172,15 +172,18 @@ void sync_search::scan_row(int row, double frequency, int beam) {
             const double offset = (band * d_bins + index - (d_bands * d_bins - 1) / 2.0) * d_bin;
             for (int k = 0; k < block; ++k) {
                 match& best = d_best[k * rows + row];
-                if (const float score = power(d_sum[k]);
-                    score > std::max(best.score, d_threshold) &&
-                    d_gate.open_at(d_time + period() * k)) {
-                    best = {d_time + period() * (k + double(row) / rows),
-                            frequency + offset / period(), score, beam};
+                if (const float score = power(d_sum[k]); score > std::max(best.score, d_threshold)) {
+                    const match found{d_time + period() * (k + double(row) / rows),
+                                      frequency + offset / period(), score, beam};
+                    best = passes_gate(found) ? found : best;
                 }
             }
         }
     }
+}
+
+bool sync_search::passes_gate(const match& found) const {
+    return d_gate.open_at(found.time, found.frequency - d_centre, scattered() ? widest_band : 0);
 }
 
 void sync_search::note(const match& found) {
@@ -229,11 +232,9 @@ std::vector<double> sync_search::surprises(const sampling& at, symbol_index firs
     return found;
 }
 
-/// Scattered known symbols match at several frequencies, of which the scan may give any.
 int sync_search::frequency_reach(int bins) const {
-    const bool scattered = d_layout.known_in_anchor() < d_span;
     const double widest = std::min(2 * d_samples.widest_offset(), widest_band) * period();
-    return int(std::ceil(bins * std::min(widest, scattered ? 1 : 1 / (oversampling * d_span))));
+    return int(std::ceil(bins * std::min(widest, scattered() ? 1 : 1 / (oversampling * d_span))));
 }
 
 double sync_search::surprise_at(const sampling& at, symbol_index first) {

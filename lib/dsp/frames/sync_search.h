@@ -41,10 +41,13 @@ private:
     };
 
     double period() const { return d_samples.period(); }
+    /// Scattered known symbols match at several frequencies, of which the scan may give any.
+    bool scattered() const { return d_layout.known_in_anchor() < d_span; }
     void learn_dc();
     void scan_block();
     void scan_carrier(double frequency, int beam);
     void scan_row(int row, double frequency, int beam);
+    bool passes_gate(const match& found) const;
     void note(const match& found);
     std::vector<double> surprises(const sampling& at, symbol_index first);
     int frequency_reach(int bins) const;

@@ -28,8 +28,8 @@ synchronizer::synchronizer(beamformer& array, int streams, const signal_format& 
                            link_readings& readings, bool was_locked)
     : d_array(array), d_input(*array.beams().front()), d_streams(streams), d_format(format),
       d_detector(detector), d_readings(readings),
-      d_scouts(array.beams(), format, detector.symmetry(), detector.spacing()),
-      d_retries(format), d_meter(array, format.rolloff), d_sampler(array.beams(), format, detector, frequency),
+      d_scouts(array.beams(), format, detector.symmetry(), detector.spacing()), d_retries(format),
+      d_meter(array, format.rolloff), d_sampler(array.beams(), format, detector, frequency),
       d_outlet(*this, detector, was_locked), d_layout(frame), d_frequency(frequency),
       d_centre(frequency) {
     if (frame != nullptr) {
@@ -45,6 +45,7 @@ void synchronizer::aim_again() {
     if (idle && d_array.aim_again()) {
         const double time = d_sampler.time_of(d_settled);
         d_scouts.restart(time, d_centre);
+        d_scouts.stay_awake();
         if (d_frames) {
             d_frames->look_again(time);
         }
@@ -139,6 +140,7 @@ void synchronizer::pass_over(const found_frame& frame) {
     d_sampler.jump(d_settled, frame.when.end, 1 / (1 + frame.clock_error), frame.frequency);
     d_drained = false;
     d_scouts.restart(frame.when.end, d_centre);
+    d_scouts.stay_awake();
 }
 
 bool synchronizer::step_detector(bool ended, output_items& out) {
@@ -337,6 +339,7 @@ void synchronizer::note_lock() {
     const double time = d_sampler.time_of(d_settled);
     d_last_heard = time;
     d_retries.succeeded();
+    d_scouts.stay_awake();
     d_readings.equalizer = d_detector.readings();
     d_readings.snr.reset();
     d_readings.frequency = d_sampler.frequency_at(time);
