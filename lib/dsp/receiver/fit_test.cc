@@ -4,7 +4,9 @@
 #include "dsp/model/data_checks.h"
 #include "dsp/receiver/divergence.h"
 
+#include <array>
 #include <numeric>
+#include <utility>
 
 namespace gr::correntropy::dsp {
 namespace {
@@ -77,6 +79,34 @@ bool holds_symbols(view<T> decisions) {
         pairs += float(change && decisions[k - 1] != decisions[k - 2]);
     }
     return pairs < 0.6F * changes * changes / float(decisions.size());
+}
+
+/// Whether a smaller constellation fades across the rings of this one. The points in use then
+/// change with time, so near symbols are alike far more often than any two are.
+template <class T>
+bool drifts(const constellation<T>& points, view<T> decisions) {
+    constexpr int near = 16;
+    constexpr float telling_ratio = 1.5F;
+    constexpr float telling_deviations = 5;
+    if (power(points.peak()) < 1.1F * points.power()) {
+        return false; // there is only one ring
+    }
+    const int count = decisions.size();
+    std::vector<int> all(points.points().size());
+    std::vector<int> recent(all.size());
+    std::array<int, near> last{};
+    int any_pairs = 0;
+    int near_pairs = 0;
+    for (int k = 0; k < count; ++k) {
+        const int index = points.index_of(decisions[k]);
+        any_pairs += all[index]++;
+        near_pairs += recent[index]++;
+        recent[std::exchange(last[k % near], index)] -= int(k >= near);
+    }
+    const float expected =
+        float(any_pairs) * float(near * (2 * count - near - 1)) / (float(count) * float(count - 1));
+    return float(near_pairs) > std::max(telling_ratio * expected,
+                                        expected + telling_deviations * std::sqrt(expected + 1));
 }
 
 } // namespace
@@ -202,7 +232,8 @@ finding fit_test<T>::examine(const output_law<T>& law, float evidence) {
             return finding::repeating;
         }
         const float used = used_share(law, shares);
-        if (used <= least_used_share || (used <= most_of_a_ring && spins(d_setup.ops, y))) {
+        if (used <= least_used_share || (used <= most_of_a_ring && spins(d_setup.ops, y)) ||
+            drifts(law.points, decisions)) {
             return d_count < 2 * int(shares.size()) ? finding::undecided : finding::few_points;
         }
     }
