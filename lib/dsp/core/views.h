@@ -137,7 +137,8 @@ private:
 template <class T>
 class buffer {
 public:
-    explicit buffer(int size = 0)
+    // Inlined into every constructor, it would add a sixth to the rules' build time.
+    [[gnu::noinline]] explicit buffer(int size = 0)
         : d_size(size), d_stride(round_up(size, max_lanes) + max_lanes),
           d_floats(size > 0 ? std::size_t(d_stride) * dimensions<T> : 0) {}
 

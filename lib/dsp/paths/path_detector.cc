@@ -115,25 +115,27 @@ private:
         return k - age >= beliefs.held().first ? beliefs[k - age].mean - d_set.centre : 0;
     }
 
-    /// The share of symbol k's precision that is left by the doubt in those from `age` before it.
-    float share_left(symbol_index k, int age, const symbol_beliefs& beliefs) const {
+    /// What the symbols from `age` before k on add to its row's sum, and the share of its precision
+    /// that their doubt leaves.
+    std::pair<cfloat, float> earlier(symbol_index k, int age, const symbol_beliefs& beliefs) const {
         const view<cfloat> row = d_band.row(int(d_newest - k));
+        const auto end = int(std::min<symbol_index>(d_band.length, k - beliefs.held().first + 1));
+        const belief* const own = &beliefs[k];
+        cfloat sum = 0;
         float doubt = 0;
-        for (int d = age; d < d_band.length && k - d >= beliefs.held().first; ++d) {
-            doubt += power(row[d]) * beliefs[k - d].variance;
+        for (int d = age; d < end; ++d) {
+            sum += row[d] * (own[-d].mean - d_set.centre);
+            doubt += power(row[d]) * own[-d].variance;
         }
-        return doubt > 0 ? 1 / (1 + doubt / std::max(row[0].real(), least_precision)) : 1;
+        return {sum, doubt > 0 ? 1 / (1 + doubt / std::max(row[0].real(), least_precision)) : 1};
     }
 
     /// A symbol's value and variance, given what is thought of those before it.
     std::pair<cfloat, float> own_evidence(symbol_index k, const symbol_beliefs& beliefs) const {
-        const view<cfloat> row = d_band.row(int(d_newest - k));
-        cfloat sum = d_band.sums[int(d_newest - k)];
-        for (int d = 1; d < d_band.length; ++d) {
-            sum -= row[d] * mean_before(beliefs, k, d);
-        }
-        const float precision = std::max(row[0].real(), least_precision);
-        return {sum / precision + d_set.centre, 1 / (precision * share_left(k, 1, beliefs))};
+        const auto [sum, share] = earlier(k, 1, beliefs);
+        const int q = int(d_newest - k);
+        const float variance = 1 / std::max(d_band.row(q)[0].real(), least_precision);
+        return {(d_band.sums[q] - sum) * variance + d_set.centre, variance / share};
     }
 
     float push(symbol_index k, symbol_index first, const symbol_beliefs& beliefs) {
@@ -147,7 +149,8 @@ private:
             return 1;
         }
         const view<cfloat> row = d_band.row(q);
-        const float share = share_left(k, int(k - first) + 1, beliefs);
+        const float share =
+            k - first < d_band.length ? earlier(k, int(k - first) + 1, beliefs).second : 1;
         const float lead = std::sqrt(share * std::max(row[0].real(), least_precision) + 1);
         const float scale = share / lead;
         int length = d_band.length;

@@ -121,7 +121,7 @@ void path_follower::reach_back() {
         const symbol_index first = d_detected.first;
         finishing += int(first == d_limits.first);
         step({first, std::min(first + history(), end)},
-             int(std::min<symbol_index>(first - d_limits.first, history() / 3)), 0, -revised());
+             int(std::min<symbol_index>(first - d_limits.first, longest_step())), 0, -revised());
     }
     if (d_detected.size() > history()) {
         resume(at_end);
@@ -134,7 +134,7 @@ bool path_follower::advance() {
         return false;
     }
     step({std::max(end - history(), d_detected.first), end}, 0,
-         int(std::min<symbol_index>({d_limits.end - end, history() / 3, d_detected.size()})),
+         int(std::min<symbol_index>({d_limits.end - end, longest_step(), d_detected.size()})),
          std::min(revised(), most_passes * std::max(d_news, shortest_step)));
     if (d_memory == 0) {
         settle(0);
