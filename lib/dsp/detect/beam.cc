@@ -58,6 +58,12 @@ T sum_of_products(view<T> a, view<T> b, int count) {
     return as_sample<T>({(re[0] + re[2]) + (re[1] + re[3]), (im[0] + im[2]) + (im[1] + im[3])});
 }
 
+/// Past the knee, a cost grows only as a logarithm.
+inline float tempered(float cost, float knee) {
+    cost = std::min(greatest_cost, cost); // also for NaN
+    return std::min(cost, knee * (1 + rough_log2(std::max(cost * (1 / knee), 1.0F))));
+}
+
 } // namespace
 
 template <class T>
@@ -143,11 +149,8 @@ template <class T>
 
 template <class T>
 inline float beam<T>::cost_of(int candidate) const {
-    const float knee = d_settings.outlier;
-    // The limit also stands in for NaN.
-    const float cost = std::min(greatest_cost, half_dimensions<T> * d_costs[candidate]);
-    const float tempered = knee * (1 + rough_log2(std::max(cost * (1 / knee), 1.0F)));
-    return std::min(cost, tempered) - half_dimensions<T> * d_settings.prior * d_bonuses[candidate];
+    return tempered(half_dimensions<T> * d_costs[candidate], d_settings.outlier) -
+           half_dimensions<T> * d_settings.prior * d_bonuses[candidate];
 }
 
 /// Extends the only sequence by its first child, if no other has a chance, as most do on a good
@@ -156,11 +159,16 @@ template <class T>
 [[gnu::always_inline]] inline std::optional<float> beam<T>::follow_sure(int children,
                                                                         const T* known) {
     const float cost = cost_of(0);
-    const float needed = cost - (soft() ? std::log(least_share) : std::log(least_quick_share));
+    float nearest = greatest_cost;
+    float bonus = 0;
     for (int n = 1; n < children; ++n) {
-        if (cost_of(n) < needed) {
-            return std::nullopt;
-        }
+        nearest = std::min(nearest, d_costs[n]);
+        bonus = std::max(bonus, d_bonuses[n]);
+    }
+    const float rival = tempered(half_dimensions<T> * nearest, d_settings.outlier) -
+                        half_dimensions<T> * d_settings.prior * bonus;
+    if (cost - rival > (soft() ? std::log(least_share) : std::log(least_quick_share))) {
+        return std::nullopt;
     }
     const T& point = *(known != nullptr ? known : &d_points->points()[d_labels[0]]);
     if (d_front == 0) {

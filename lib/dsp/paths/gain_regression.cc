@@ -21,35 +21,38 @@ constexpr double rounding = 1e-6;
 /// Courses in time whose weighted sum, with independent weights of variance 1, is a fading gain.
 /// They are the pivoted Cholesky factor of its correlation.
 struct time_shapes {
-    std::vector<std::vector<double>> at_knots;
-    std::vector<double> rest; // the greatest variance that is left before each
+    int knots;
+    std::vector<double> values; // [shape][knot]
+    std::vector<double> rest;   // the greatest variance that is left before each
 
-    time_shapes(int knots, double cycles_a_knot, double least_rest) {
+    time_shapes(int count, double cycles_a_knot, double least_rest) : knots(count) {
+        values.reserve(most_shapes * knots);
+        rest.reserve(most_shapes);
         std::vector<double> correlation(knots);
         for (int lag = 0; lag < knots; ++lag) {
             correlation[lag] = std::exp(-power(two_pi * cycles_a_knot * lag) / 2);
         }
         std::vector<double> left(knots, 1);
         for (int pivot = knots / 2;
-             at_knots.empty() || (left[pivot] > least_rest && at_knots.size() < most_shapes);
+             rest.empty() || (left[pivot] > least_rest && rest.size() < most_shapes);
              pivot = int(std::max_element(left.begin(), left.end()) - left.begin())) {
+            const int shape = int(rest.size());
             rest.push_back(left[pivot]);
             const double scale = 1 / std::sqrt(left[pivot]);
-            std::vector<double> shape(knots);
             for (int k = 0; k < knots; ++k) {
-                shape[k] = correlation[std::abs(k - pivot)];
-                for (const std::vector<double>& earlier : at_knots) {
-                    shape[k] -= earlier[k] * earlier[pivot];
+                double value = correlation[std::abs(k - pivot)];
+                for (int earlier = 0; earlier < shape; ++earlier) {
+                    value -= at_knots(earlier)[k] * at_knots(earlier)[pivot];
                 }
-                shape[k] *= scale;
-                left[k] -= power(shape[k]);
+                values.push_back(value * scale);
+                left[k] -= power(values.back());
             }
-            at_knots.push_back(std::move(shape));
         }
     }
 
+    const double* at_knots(std::size_t shape) const { return &values[shape * knots]; }
     double in_segment(int shape, int segment) const {
-        return (at_knots[shape][segment] + at_knots[shape][segment + 1]) / 2;
+        return (at_knots(shape)[segment] + at_knots(shape)[segment + 1]) / 2;
     }
 };
 
@@ -132,6 +135,7 @@ struct regression {
 
     void choose_terms(const std::vector<float>& powers, double slack) {
         terms.clear();
+        terms.reserve(most_terms);
         for (int p = 0; p < int(powers.size()); ++p) {
             for (int j = 0; j < int(shapes.rest.size()); ++j) {
                 if (j == 0 || shapes.rest[j] > slack * (tolerated[p] + 1e-30)) {
@@ -166,7 +170,7 @@ path_gains regress_gains(const segment_sums& sums, const std::vector<float>& pow
         fit.normal.solve(covariance.data());
         for (int k = 0; k < knots; ++k) {
             found.knots[path][k] +=
-                cfloat(fit.weights[a] * (scale * fit.shapes.at_knots[shape][k]));
+                cfloat(fit.weights[a] * (scale * fit.shapes.at_knots(shape)[k]));
         }
         found.freedom[path] += float(1 - covariance[a].real());
         found.power_ratio[path] += float(power(fit.weights[a]));
@@ -181,8 +185,8 @@ path_gains regress_gains(const segment_sums& sums, const std::vector<float>& pow
         found.power_ratio[p] /= found.freedom[p] + 1e-6F;
     }
     for (std::size_t pair = 0; pair < by_shape.size(); ++pair) {
-        const std::vector<double>& one = fit.shapes.at_knots[pair / shapes];
-        const std::vector<double>& other = fit.shapes.at_knots[pair % shapes];
+        const double* const one = fit.shapes.at_knots(pair / shapes);
+        const double* const other = fit.shapes.at_knots(pair % shapes);
         for (int k = 0; k < knots; ++k) {
             found.doubt[k] += float(by_shape[pair] * one[k] * other[k]);
         }

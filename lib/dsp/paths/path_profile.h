@@ -63,6 +63,7 @@ struct path_pulse {
 
     path_pulse(const link_samples& samples, float delay, int reach)
         : first_lag(int(std::ceil((delay - float(reach)) * float(samples.rows())))) {
+        taps.reserve(2 * reach * samples.rows() + 1);
         for (int lag = first_lag; float(lag) <= (delay + float(reach)) * float(samples.rows());
              ++lag) {
             taps.push_back(samples.pulse(lag, delay));
