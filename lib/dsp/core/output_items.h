@@ -5,9 +5,17 @@
 
 #include <gnuradio/correntropy/packet.h>
 
+#include <algorithm>
 #include <vector>
 
 namespace gr::correntropy::dsp {
+
+/// Several times as quick as insert(), which constructs complex values one by one.
+template <class Value, class Item>
+void append_to(std::vector<Value>& column, const Item* items, std::size_t count) {
+    column.resize(column.size() + count);
+    std::copy_n(items, count, column.end() - std::ptrdiff_t(count));
+}
 
 /// The outputs of a kernel that has no fixed rate, and where its tags are to go.
 struct output_items {
@@ -48,7 +56,7 @@ struct output_items {
     /// Without its events.
     void append(const output_items& more) {
         const auto add = [](auto& column, const auto& items, bool wanted) {
-            column.insert(column.end(), items.begin(), wanted ? items.end() : items.begin());
+            append_to(column, items.data(), wanted ? items.size() : 0);
         };
         add(values, more.values, true);
         add(reliability, more.reliability, true);

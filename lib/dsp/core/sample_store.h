@@ -45,7 +45,8 @@ public:
         int erased = 0;
         for (int row = 0; row < rows; ++row) {
             for (int k = 0; rows > 1 && k < symbols; ++k) {
-                d_one_row[k] = samples[k * rows + row];
+                // An assignment would move the two parts one by one.
+                std::memcpy(&d_one_row[k], &samples[k * rows + row], sizeof(T));
             }
             erased +=
                 d_ops.split(rows > 1 ? d_one_row.data() : samples, symbols, place(row, d_head));

@@ -206,7 +206,7 @@ private:
         const std::size_t skipped = std::min(d_filler, count);
         d_filler -= skipped;
         const auto append = [&](const auto& made, auto& column) {
-            column.insert(column.end(), made.data() + skipped, made.data() + count);
+            append_to(column, made.data() + skipped, count - skipped);
         };
         append(d_symbols, d_outputs.values);
         append(d_reliability, d_outputs.reliability);
@@ -322,7 +322,7 @@ void symbol_detector::deliver(const symbol_queue& symbols, std::int64_t first, s
     output_items rails{out.wants_bits, out.wants_unequalized};
     output_items& to = d_kind == keying::offset ? rails : out;
     const auto append = [&](const auto& column, auto& items) {
-        items.insert(items.end(), column.data() + from, column.data() + from + count);
+        append_to(items, column.data() + from, count);
     };
     append(symbols.values, to.values);
     append(symbols.reliability, to.reliability);
