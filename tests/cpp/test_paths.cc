@@ -15,35 +15,35 @@ struct changing_channel {
     static constexpr int paths = 2;
 
     int length;
+    int rows;
+    int samples = count * rows;
     band_matrix band;
-    buffer<cfloat> values{count};
-    buffer<float> precisions{count};
-    std::vector<buffer<cfloat>> gains{paths, buffer<cfloat>(count)};
-    buffer<cfloat> pulses;
+    buffer<cfloat> values{samples + 2 * max_lanes};
+    buffer<float> precisions{values.size()};
+    std::vector<buffer<cfloat>> gains{paths, values};
+    buffer<cfloat> pulses{paths * length * rows};
 
-    explicit changing_channel(int taps) : length(taps) {
+    changing_channel(int taps, int samples_a_symbol) : length(taps), rows(samples_a_symbol) {
         band.clear(length, count);
-        pulses = buffer<cfloat>(paths * band.stride);
-        const std::vector<cfloat> random = gaussian<cfloat>(4 * count + paths * length, 3);
+        const std::vector<cfloat> random = gaussian<cfloat>(4 * samples + pulses.size(), 3);
         auto next = random.begin();
-        for (int n = 0; n < count; ++n) {
+        for (int n = 0; n < samples; ++n) {
             values.set(n, *next++);
             precisions.set(n, power(*next++));
             gains[0].set(n, *next++);
             gains[1].set(n, *next++);
         }
-        for (int d = 0; d < length; ++d) {
-            pulses.set(d, *next++);
-            pulses.set(band.stride + d, *next++);
+        for (int n = 0; n < pulses.size(); ++n) {
+            pulses.set(n, *next++);
         }
     }
 
     /// What symbol k puts into sample n.
     std::complex<double> tap(int n, int k) const {
-        const int d = n - k;
-        return d < 0 || d >= length
+        const int lag = n - k * rows;
+        return lag < 0 || lag >= length * rows
                    ? 0
-                   : gains[0][n] * pulses[d] + gains[1][n] * pulses[band.stride + d];
+                   : gains[0][n] * pulses[lag * paths] + gains[1][n] * pulses[lag * paths + 1];
     }
 
     /// The symbols' means if they are Gaussian, and those before the first are 0.
@@ -52,7 +52,7 @@ struct changing_channel {
         std::vector<std::complex<double>> sums(count);
         for (int k = 0; k < count; ++k) {
             normal[k * count + k] = 1;
-            for (int n = 0; n < count; ++n) {
+            for (int n = 0; n < samples; ++n) {
                 const std::complex<double> weighted = std::conj(tap(n, k)) * double(precisions[n]);
                 sums[k] += weighted * std::complex<double>(values[n]);
                 for (int j = 0; j <= k; ++j) {
@@ -66,8 +66,8 @@ struct changing_channel {
 
     std::vector<cfloat> banded_means() {
         const band_ops<cfloat>& ops = band_ops<cfloat>::current();
-        ops.add({count - 1,
-                 1,
+        ops.add({samples - rows,
+                 rows,
                  values.all(),
                  precisions.all(),
                  {gains[0].all(), gains[1].all()},
@@ -94,8 +94,10 @@ TEST_CASE("feeding back through the banded factor solves the normal equations") 
     on_every_target([] {
         for (const int length : {1, 5, 16, 19}) {
             CAPTURE(length);
-            changing_channel channel(length);
-            CHECK(distance_db(channel.banded_means(), channel.dense_means()) < -70);
+            for (const int rows : {1, 2}) {
+                changing_channel channel(length, rows);
+                CHECK(distance_db(channel.banded_means(), channel.dense_means()) < -70);
+            }
         }
     });
 }

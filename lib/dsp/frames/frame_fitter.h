@@ -54,6 +54,7 @@ private:
     std::int64_t d_confirmed = 0;
     std::int64_t d_judged = 0;
     float d_credit = 0;                  // the evidence of those that are judged and not confirmed
+    float d_misread = 0;
     std::vector<path_profile> d_trusted; // before anything that may lie beyond the chain's end
     bool d_fading = false;               // at that time
 

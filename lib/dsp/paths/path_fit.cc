@@ -29,6 +29,8 @@ constexpr float off_centre = 4;
 // The spread moves by this factor, on this much evidence.
 constexpr double spread_step = 1.4;
 constexpr double convincing = 2.5;
+// The least spread that is tried changes the samples by about ten times this share of the noise.
+constexpr double visible_share = 0.03;
 
 /// The energy that the window holds of a path with a gain of 1, in units of the noise.
 float information(const segment_sums& sums, int p) {
@@ -123,12 +125,13 @@ bool correct_spread(const path_window& window, double news, path_profile& link) 
     const auto evidence = [&](double spread) {
         return spread_evidence(window.sums(), powers, spread);
     };
-    // Below this, the window can't tell a spread from none.
+    // Below this, the window can't tell a spread from none, or the regression leaves it out.
     double energy = 1;
     for (int p = 0; p < int(powers.size()); ++p) {
         energy += powers[p] * information(window.sums(), p);
     }
-    const double visible = 1 / (std::sqrt(energy) * window.range().size());
+    const double size = window.range().size();
+    const double visible = std::sqrt(std::max(1.0, visible_share * size) / energy) / size;
     const auto wider = [&] {
         return std::min(std::max(link.spread * spread_step, visible), path_profile::most_spread);
     };

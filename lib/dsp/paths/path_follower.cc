@@ -250,6 +250,17 @@ float path_follower::evidence_of_known(symbol_range range) {
     return evidence - 2 * overfit(range) * std::min(2 * (1 - evidence / most), 1.0F);
 }
 
+float path_follower::evidence_of_misreading(symbol_range range) const {
+    constexpr float share = 0.35F; // of the noise
+    float total = 0;
+    for (symbol_index k = range.first; k < range.end; ++k) {
+        if (const belief& symbol = d_beliefs[k]; symbol.from == belief::basis::known) {
+            total -= std::log(share) + std::min(symbol.misfit, worst_misfit) * (1 / share - 1);
+        }
+    }
+    return total * d_set.half_dimensions();
+}
+
 float path_follower::evidence_of_all(symbol_range range) {
     range = range.within(d_fit.lead().range().widened(-path::longest_delay));
     return evidence_of_known(range) + d_detector->detect(d_fit, range, d_beliefs);
