@@ -2,7 +2,17 @@
 
 import numpy as np
 import pytest
-from framed_links import SPS, chain, decided, error_rates, layout, run, through_air, with_noise
+from framed_links import (
+    SPS,
+    chain,
+    decided,
+    error_rates,
+    filled,
+    layout,
+    run,
+    through_air,
+    with_noise,
+)
 from gnuradio import correntropy
 from gnuradio.correntropy.experiments.hf_coded import bit_errors
 from scipy.signal import correlate
@@ -78,3 +88,20 @@ def test_fading_does_not_hide_a_wrong_constellation(sent, told):
 
 def test_a_chain_that_starts_wrong_does_not_stay_lost():
     assert bit_errors("8psk", 19, seed=27)[0] == 0
+
+
+@pytest.mark.parametrize("seed", [*range(14), 44, 122, 192])
+def test_a_weak_chain_settles_on_neither_a_false_spread_nor_a_false_carrier(seed):
+    frame = np.append(layout("8psk", 31), np.full(256, np.nan))
+    rng = np.random.default_rng(seed)
+    frames = filled(rng, "qpsk", frame, 30)
+    paths = two_paths(4.8, 1) | {"frequency": 0.008}
+    clean = through_air("qpsk", frames.ravel(), seed=seed, **paths)
+    receiver = correntropy.auto_receiver_cc("qpsk", SPS, 1, frame=frame)
+    run(receiver, with_noise(rng, "qpsk", clean, 12))
+    packets = receiver.packets()
+    places = [round(packet.place / len(frame)) for packet in packets]
+    assert np.sum(error_rates("qpsk", frame, frames[places], packets) < 0.5) >= 27
+    levels = np.mean(abs(clean[: SPS * frames.size].reshape(30, -1)) ** 2, axis=1)
+    losses = 12 + 10 * np.log10(levels[places]) - [packet.mer for packet in packets]
+    assert np.median(losses) < 1

@@ -13,8 +13,8 @@ constexpr float promising_share = 0.4F;
 constexpr double sign_of_second = 4;
 // On a fading link, frames that show nothing may be in a fade. With less, they hold something else.
 constexpr float worst_credit = -60;
-// A chain starts afresh once its data seem misread by this many nats.
-constexpr float worst_misreading = 20;
+// A chain starts afresh on this much evidence for another carrier, in nats.
+constexpr float convincing_alias = 14;
 // A frame may start this many symbols before its stream, or before the end of the last.
 constexpr double overlap = 2;
 
@@ -67,7 +67,8 @@ bool frame_fitter::search(bool ended, std::deque<found_frame>& found) {
         d_follower.finish();
         d_emitted = 0;
         d_confirmed = d_judged = 1;
-        d_credit = d_misread = 0;
+        d_credit = 0;
+        d_aliasing = {};
         d_trusted = d_follower.links();
         d_fading = d_follower.fading();
         emit(ended ? d_follower.stream_end() + symbol_index(overlap) : d_layout.size(), found);
@@ -149,16 +150,26 @@ bool frame_fitter::follow(bool ended, std::deque<found_frame>& found) {
     return true;
 }
 
+/// Whether the fit is in a state that it would not leave, although it matches the anchors.
+bool frame_fitter::is_astray(symbol_range anchor) {
+    // A carrier that is out by a turn a frame shows only within each anchor.
+    bool aliased = false;
+    for (const int way : {0, 1}) {
+        const double rate = (way == 0 ? 1.0 : -1.0) / d_layout.size();
+        d_aliasing[way] =
+            std::max(d_aliasing[way] + d_follower.evidence_of_turning(anchor, rate), 0.0F);
+        aliased = aliased || d_aliasing[way] > convincing_alias;
+    }
+    // A fit that follows its own wrong decisions widens to the limit.
+    return aliased || d_follower.link().spread >= path_profile::most_spread;
+}
+
 /// Weighs the anchors that have been passed. False if the chain has ended.
 bool frame_fitter::judge() {
     for (symbol_range anchor = d_layout.anchor().moved(frame_at(d_judged).first);
          anchor.end <= std::min(d_follower.detected().end, d_follower.stream_end());
          anchor = anchor.moved(d_layout.size())) {
-        // A fit that follows its own wrong decisions widens to the limit, and stays lost. So does a
-        // carrier that is out by a whole turn a frame, which the anchors alone can't show.
-        d_misread = std::max(d_misread + d_follower.evidence_of_misreading(anchor), 0.0F);
-        if (getenv("DBG")) fprintf(stderr, "%.0f ", d_misread); // DBG
-        if (d_follower.link().spread >= path_profile::most_spread || d_misread > worst_misreading) {
+        if (is_astray(anchor)) {
             return false;
         }
         d_credit += d_follower.evidence_of_known(anchor);

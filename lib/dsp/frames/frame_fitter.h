@@ -39,6 +39,7 @@ private:
     double in_step(double start) const;
     bool follow(bool ended, std::deque<found_frame>& found);
     bool judge();
+    bool is_astray(symbol_range anchor);
     void emit(symbol_index end, std::deque<found_frame>& found);
     void end_chain(symbol_index end, std::deque<found_frame>& found);
 
@@ -54,7 +55,7 @@ private:
     std::int64_t d_confirmed = 0;
     std::int64_t d_judged = 0;
     float d_credit = 0;                  // the evidence of those that are judged and not confirmed
-    float d_misread = 0;
+    std::array<float, 2> d_aliasing{};   // the evidence for a higher carrier, and for a lower
     std::vector<path_profile> d_trusted; // before anything that may lie beyond the chain's end
     bool d_fading = false;               // at that time
 

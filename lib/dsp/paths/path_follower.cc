@@ -250,15 +250,19 @@ float path_follower::evidence_of_known(symbol_range range) {
     return evidence - 2 * overfit(range) * std::min(2 * (1 - evidence / most), 1.0F);
 }
 
-float path_follower::evidence_of_misreading(symbol_range range) const {
-    constexpr float share = 0.35F; // of the noise
+float path_follower::evidence_of_turning(symbol_range range, double rate) const {
     float total = 0;
     for (symbol_index k = range.first; k < range.end; ++k) {
-        if (const belief& symbol = d_beliefs[k]; symbol.from == belief::basis::known) {
-            total -= std::log(share) + std::min(symbol.misfit, worst_misfit) * (1 / share - 1);
+        const belief& symbol = d_beliefs[k];
+        if (symbol.from == belief::basis::known && symbol.misfit < worst_misfit) {
+            const auto angle =
+                float(two_pi * rate * (double(k - range.first) - range.size() / 2.0));
+            const float ahead = std::imag(symbol.value * std::conj(symbol.mean));
+            total += angle * (2 * ahead - angle * power(symbol.mean)) /
+                     (symbol.value_variance + least_noise);
         }
     }
-    return total * d_set.half_dimensions();
+    return total;
 }
 
 float path_follower::evidence_of_all(symbol_range range) {

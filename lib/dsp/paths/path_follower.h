@@ -45,9 +45,9 @@ public:
     /// The same for the unknown symbols of the last step, against Gaussian noise.
     float evidence_of_data() const { return d_evidence; }
 
-    /// The log-likelihood ratio of the known symbols in `range` having far less noise than the fit
-    /// allows for, as they do if the unknown ones are being read wrongly.
-    float evidence_of_misreading(symbol_range range) const;
+    /// The log-likelihood ratio of the known symbols in `range` still turning by `rate`, in cycles
+    /// a symbol, to that of their standing still.
+    float evidence_of_turning(symbol_range range, double rate) const;
 
     symbol_range detected() const { return d_detected; }
     symbol_range limits() const { return d_limits; }
