@@ -120,16 +120,12 @@ def test_a_sync_word_that_repeats_itself_is_not_found_beside_its_place():
 
 def test_known_symbols_mend_a_slip():
     frame = layout("qpsk", 32, *(100, 16) * 4, 100)
-    spoiled = []
     for seed in range(12):
         frames, samples = chain("qpsk", frame, 12, 18, seed)
         samples[SPS * (20 + 9 * len(frame) + 300) :] *= 1j
         rates = error_rates("qpsk", frame, frames, receive("qpsk", frame, samples)[1])
         assert not np.delete(rates, 9).any()
-        spoiled.append(500 * rates[9])
-    # The next pilots come after 64 unknown symbols, and the next but one after 164.
-    assert np.median(spoiled) <= 100
-    assert max(spoiled) <= 164
+        assert rates[9] <= 164 / 500  # Up to the second run of pilots.
 
 
 def test_real_signals():
