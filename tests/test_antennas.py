@@ -256,3 +256,11 @@ def test_bad_counts_are_refused(options, message):
 def test_samples_must_have_a_row_for_each_antenna():
     with pytest.raises(ValueError, match=r"\[antenna, sample\] with 2 rows"):
         correntropy.auto_receiver_cc("qpsk", SPS, 1, antennas=2).process(np.zeros((100, 2)))
+
+
+def test_the_lock_returns_after_a_huge_burst():
+    sent, clean = unit_link("16qam", count=20_000)
+    samples = np.array([[1], [1j]]) * clean + 0.3 + noise((2, len(clean)), 20)
+    samples[:, 20_000:20_099] += 1e9
+    output = whole(receiver_for("16qam", samples), samples)
+    assert mer("16qam", sent, output, start=14_000) > 19

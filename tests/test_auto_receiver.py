@@ -285,6 +285,14 @@ def test_the_readings_describe_the_link():
     assert receiver.clock_error() == pytest.approx(-2e-3, abs=5e-6)
 
 
+@pytest.mark.parametrize("name", ["qpsk", "16qam", "64qam"])
+def test_a_signal_that_is_not_staggered_is_not_taken_for_oqpsk(name):
+    link = simulate_raw_link(name, 40_000, snr_db=25, frequency=0.1, **ECHOES)
+    receiver = correntropy.auto_receiver_cc("oqpsk", 4, 1)
+    receive(receiver, link.samples)
+    assert receiver.locked_symbols() == 0
+
+
 @pytest.mark.parametrize(("name", "earlier"), [("8psk", "16qam"), ("qpsk", "8psk")])
 def test_the_right_signal_locks_at_once_after_a_long_wrong_one(name, earlier):
     """By then tries are rare, and nothing changes but the constellation."""

@@ -12,6 +12,9 @@ constexpr double longest_wait = 2048;
 // It passes every carrier that is searched, and little else.
 constexpr double broad_rolloff = 1;
 constexpr double dc_memory = 32'768;
+// A mean that is this many times further off than the recent ones is a burst, unless it lasts.
+constexpr float sudden_dc = 5;
+constexpr float scatter_decay = 0.9F;
 // More sparks than this in a symbol are left to the nulls, for so many symbols.
 constexpr double thick_sparks = 0.25;
 constexpr double thick_spell = 1 << 20;
@@ -21,7 +24,7 @@ constexpr int longest_fill = 1024; // samples, so that they stay in the cache
 
 beamformer::beamformer(std::vector<baseband*> inputs, double centre)
     : d_inputs(std::move(inputs)), d_mixer{0, 0, centre}, d_dc(d_inputs.size()),
-      d_delays(d_inputs.size()) {
+      d_dc_scatter(d_inputs.size()), d_delays(d_inputs.size()) {
     for (const baseband* input : d_inputs) {
         if (several()) {
             d_wide.push_back(resampler::wide(*input));
@@ -77,7 +80,11 @@ void beamformer::learn_dc() {
     const double end = head();
     const double share = (end - d_dc_end) / std::min(end, dc_memory);
     for (std::size_t a = 0; a < d_inputs.size() && end > d_dc_end; ++a) {
-        d_dc[a] += (d_inputs[a]->mean({d_dc_end, end}) - d_dc[a]) * float(share);
+        const cfloat step = d_inputs[a]->mean({d_dc_end, end}) - d_dc[a];
+        const float limit = d_dc_scatter[a] > 0 ? sudden_dc * d_dc_scatter[a] : HUGE_VALF;
+        d_dc[a] += std::abs(step) < limit ? step * float(share) : 0;
+        d_dc_scatter[a] =
+            std::max(std::min(std::abs(step), limit), scatter_decay * d_dc_scatter[a]);
     }
     d_dc_end = end;
 }

@@ -57,6 +57,7 @@ private:
 
     oscillator d_mixer;
     signal d_dc;
+    std::vector<float> d_dc_scatter;
     std::vector<double> d_delays;
     beam_weights d_weights; // empty until there is enough input
     double d_dc_end = 0;    // of the input that it was learned from

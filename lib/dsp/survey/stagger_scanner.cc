@@ -26,6 +26,23 @@ bool falls_away(const std::vector<float>& heights, int edge, int side) {
     return within > beyond * std::exp(2 * std::sqrt(2.0 / std::abs(side)));
 }
 
+/// Whether two edges waver alike. Those of a signal that is not staggered do, so a chance line on
+/// one is also on the other.
+bool waver_alike(const signal& one, const signal& other, double independent_samples) {
+    const auto count = double(one.size());
+    const auto one_mean = cfloat(sum_of(one) / count);
+    const auto other_mean = cfloat(sum_of(other) / count);
+    cfloat shared = 0;
+    float one_energy = 0;
+    float other_energy = 0;
+    for (std::size_t k = 0; k < one.size(); ++k) {
+        shared += (one[k] - one_mean) * std::conj(other[k] - other_mean);
+        one_energy += power(one[k] - one_mean);
+        other_energy += power(other[k] - other_mean);
+    }
+    return power(shared) > (0.02 + 6 / independent_samples) * one_energy * other_energy;
+}
+
 } // namespace
 
 stagger_scanner::stagger_scanner(resampler& wide, const signal_format& format)
@@ -100,6 +117,10 @@ std::optional<sighting> stagger_scanner::find_lines(interval window) {
         }
         excerpt both = upper.mixed_down(high.wave);
         const excerpt still = lower.mixed_down(gap.wave);
+        if (!high.significant(power(false_alarms)) &&
+            waver_alike(both.samples, still.samples, d_edge_width * window.length())) {
+            continue;
+        }
         std::transform(both.samples.begin(), both.samples.end(), still.samples.begin(),
                        both.samples.begin(), std::plus());
         const excerpt sums = both.summed(std::max(int(16 / both.step), 1));
