@@ -15,6 +15,7 @@ constexpr double sign_of_second = 4;
 constexpr float worst_credit = -60;
 // A chain starts afresh on this much evidence for another carrier, in nats.
 constexpr float convincing_alias = 14;
+constexpr int telling_symbols = 20;
 // A frame may start this many symbols before its stream, or before the end of the last.
 constexpr double overlap = 2;
 
@@ -150,6 +151,15 @@ bool frame_fitter::follow(bool ended, std::deque<found_frame>& found) {
     return true;
 }
 
+/// On a good link its end is proof enough.
+float frame_fitter::evidence_of(symbol_range anchor) {
+    const symbol_range part{anchor.end - telling_symbols, anchor.end};
+    const float shown =
+        anchor.size() > 2 * telling_symbols ? d_follower.evidence_of_known(part) : 0;
+    return d_credit + shown > 2 * d_layout.needed_when_due() ? shown
+                                                             : d_follower.evidence_of_known(anchor);
+}
+
 /// Whether the fit is in a state that it would not leave, although it matches the anchors.
 bool frame_fitter::is_astray(symbol_range anchor) {
     // A carrier that is out by a turn a frame shows only within each anchor.
@@ -172,7 +182,7 @@ bool frame_fitter::judge() {
         if (is_astray(anchor)) {
             return false;
         }
-        d_credit += d_follower.evidence_of_known(anchor);
+        d_credit += evidence_of(anchor);
         ++d_judged;
         if (d_credit >= d_layout.needed_when_due()) {
             d_confirmed = d_judged;

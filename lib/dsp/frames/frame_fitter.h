@@ -39,6 +39,7 @@ private:
     double in_step(double start) const;
     bool follow(bool ended, std::deque<found_frame>& found);
     bool judge();
+    float evidence_of(symbol_range anchor);
     bool is_astray(symbol_range anchor);
     void emit(symbol_index end, std::deque<found_frame>& found);
     void end_chain(symbol_index end, std::deque<found_frame>& found);

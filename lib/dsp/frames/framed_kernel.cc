@@ -9,7 +9,7 @@ constexpr int pace = 128;
 // A doubtful frame waits this long for the frames after it. All of it adds to the delay.
 constexpr int patience = 512;
 // The search's block, the follower's look ahead, and the symbols that it then revises.
-constexpr int working_room = 2 * path_follower::look_ahead + path_follower::longest_history / 2;
+constexpr int working_room = 2 * path_follower::look_ahead + 3 * path_follower::longest_history / 5;
 
 } // namespace
 

@@ -17,7 +17,7 @@ public:
     /// The most detected symbols in a window.
     static constexpr int longest_history = 640;
     /// It reads this many symbols past what it has detected, and before any end that it is given.
-    static constexpr int look_ahead = 2 * longest_history / 5 + 2 * path::longest_delay;
+    static constexpr int look_ahead = longest_history / 2 + 2 * path::longest_delay;
     static constexpr int look_back = 3 * longest_history / 2 + 2 * path::longest_delay;
 
     path_follower(link_samples& samples, const symbol_set& set, pattern known);
@@ -74,8 +74,8 @@ public:
 
 private:
     int history() const;
-    int longest_step() const { return 2 * history() / 5; }
-    int revised() const { return history() / 2; }
+    int longest_step() const { return history() / 2; }
+    int revised() const { return 3 * history() / 5; }
     void extend(symbol_index end);
     void guess(symbol_range anchor);
     void settle(int rounds);

@@ -13,6 +13,7 @@ namespace {
 constexpr double whitening_width = 1.0 / 32;
 constexpr double shortest_burst = 96;
 constexpr double narrowest_side = 0.15;
+constexpr double beyond_doubt = 1e-8; // the chance of such a line in noise
 
 /// Whether the `side` bins beyond `edge` are weaker than as many within it. Noise passes this once
 /// in 40 times, and a signal long before its lines show, so it spares most searches for them.
@@ -26,21 +27,12 @@ bool falls_away(const std::vector<float>& heights, int edge, int side) {
     return within > beyond * std::exp(2 * std::sqrt(2.0 / std::abs(side)));
 }
 
-/// Whether two edges waver alike. Those of a signal that is not staggered do, so a chance line on
-/// one is also on the other.
-bool waver_alike(const signal& one, const signal& other, double independent_samples) {
-    const auto count = double(one.size());
-    const auto one_mean = cfloat(sum_of(one) / count);
-    const auto other_mean = cfloat(sum_of(other) / count);
-    cfloat shared = 0;
-    float one_energy = 0;
-    float other_energy = 0;
-    for (std::size_t k = 0; k < one.size(); ++k) {
-        shared += (one[k] - one_mean) * std::conj(other[k] - other_mean);
-        one_energy += power(one[k] - one_mean);
-        other_energy += power(other[k] - other_mean);
+/// Whether two squared edges waver alike, as they do if the signal is not staggered.
+bool waver_alike(excerpt upper, const excerpt& lower) {
+    for (int k = 0; k < upper.size(); ++k) {
+        upper.samples[k] *= std::conj(lower.samples[k]);
     }
-    return power(shared) > (0.02 + 6 / independent_samples) * one_energy * other_energy;
+    return strongest_line(upper, 2 * signal_format::widest_clock_error).significant(1e-3);
 }
 
 } // namespace
@@ -93,6 +85,7 @@ std::optional<sighting> stagger_scanner::find_lines(interval window) {
     // A faster sweep would leave the edge within the window.
     const double sweep = 2 * std::min(signal_format::fastest_sweep, 2 * spacing / window.length());
     std::optional<sighting> best;
+    bool doubtful = false;
     for (int step = -steps; step <= steps; ++step) {
         const int upper_bin = spectrum.bins_in(step * spacing + 0.5);
         const int lower_bin = upper_bin - spectrum.bins_in(1);
@@ -117,14 +110,18 @@ std::optional<sighting> stagger_scanner::find_lines(interval window) {
         }
         excerpt both = upper.mixed_down(high.wave);
         const excerpt still = lower.mixed_down(gap.wave);
-        if (!high.significant(power(false_alarms)) &&
-            waver_alike(both.samples, still.samples, d_edge_width * window.length())) {
-            continue;
-        }
         std::transform(both.samples.begin(), both.samples.end(), still.samples.begin(),
                        both.samples.begin(), std::plus());
         const excerpt sums = both.summed(std::max(int(16 / both.step), 1));
         best = {extent_of(sums, window, strength), centre + offset, clock, strength};
+        doubtful = !high.significant(beyond_doubt);
+    }
+    // On any other signal, a chance line on one edge is also on the other.
+    for (int step = -steps; step <= steps && doubtful; ++step) {
+        const int upper_bin = spectrum.bins_in(step * spacing + 0.5);
+        if (waver_alike(squared_edge(upper_bin), squared_edge(upper_bin - spectrum.bins_in(1)))) {
+            return std::nullopt;
+        }
     }
     return best;
 }
