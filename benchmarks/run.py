@@ -13,10 +13,10 @@ from tables import Benchmark
 from timing import Timer
 
 TABLES = [
-    "targets",
-    "auto_targets",
     "receiver_targets",
     "receiver",
+    "targets",
+    "auto_targets",
     "canceller",
     "by_taps",
     "by_interface",

@@ -64,10 +64,14 @@ public:
         if (d_grid) {
             return d_grid_indices[cell_of(value)];
         }
-        const auto closer = [value](T a, T b) {
-            return dsp::power(a - value) < dsp::power(b - value);
-        };
-        return int(std::min_element(d_points.begin(), d_points.end(), closer) - d_points.begin());
+        int best = 0;
+        float least = dsp::power(d_points[0] - value);
+        for (int m = 1; m < int(d_points.size()); ++m) {
+            const float distance = dsp::power(d_points[m] - value);
+            best = distance < least ? m : best;
+            least = std::min(least, distance);
+        }
+        return best;
     }
 
 private:

@@ -84,9 +84,13 @@ template <class T>
 void spark_remover<T>::gate_bursts(std::int64_t first, int count) {
     std::vector<cell_powers>& cells = d_blanker.cells();
     auto next = cells.begin();
-    for (; next != cells.end() && d_gate.position() + cell_powers::length <= first + count;
-         ++next) {
-        d_gate.take(*next, d_verdicts);
+    for (; next != cells.end(); ++next) {
+        const std::int64_t room = (first + count - d_gate.position()) / cell_powers::length;
+        const auto taken = int(std::clamp<std::int64_t>(room, 0, next->alike));
+        d_gate.take(*next, taken, d_verdicts);
+        if ((next->alike -= taken) > 0) {
+            break;
+        }
     }
     cells.erase(cells.begin(), d_on ? next : cells.end());
     for (const auto& [left, blank] : d_verdicts) {

@@ -318,7 +318,7 @@ void blanker<T>::measure_cells(bool quiet) {
         d_steady_mean = d_model.mean();
         const float signal =
             d_ops->moments(samples(), frame, d_model.mean(), no_limit).second / frame;
-        d_cells.insert(d_cells.end(), frame / length, {signal, d_quiet_level});
+        d_cells.push_back({signal, d_quiet_level, frame / length});
         return;
     }
     for (int first = 0; first < frame; first += length) {

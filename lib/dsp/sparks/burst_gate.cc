@@ -39,18 +39,29 @@ void burst_gate::restart(std::int64_t position) {
     d_open.clear();
 }
 
-void burst_gate::take(const cell_powers& cell, std::vector<verdict>& found) {
-    d_position += cell_powers::length;
-    const bool is_calm = d_averaged < calm_cells || cell.errors <= raised * d_usual.errors;
-    if (is_calm && d_open.empty()) {
-        d_averaged = std::min(d_averaged + 1, gate_memory);
-        const float gain = d_averaged == gate_memory ? 1.0F / gate_memory : 1 / float(d_averaged);
-        d_usual = {(1 - gain) * d_usual.samples + gain * cell.samples,
-                   (1 - gain) * d_usual.errors + gain * cell.errors};
-        return;
+void burst_gate::take(const cell_powers& cell, int count, std::vector<verdict>& found) {
+    for (; count > 0 && !(d_open.empty() && is_calm(cell)); --count) {
+        watch(cell, found);
     }
+    float kept = 1;
+    for (int n = 0; n < count; ++n) {
+        d_averaged = std::min(d_averaged + 1, gate_memory);
+        kept *= 1 - (d_averaged == gate_memory ? 1.0F / gate_memory : 1 / float(d_averaged));
+    }
+    d_usual = {kept * d_usual.samples + (1 - kept) * cell.samples,
+               kept * d_usual.errors + (1 - kept) * cell.errors};
+    d_position += std::int64_t(count) * cell_powers::length;
+}
+
+bool burst_gate::is_calm(const cell_powers& cell) const {
+    return d_averaged < calm_cells || cell.errors <= raised * d_usual.errors;
+}
+
+/// Takes a cell that may be part of a burst.
+void burst_gate::watch(const cell_powers& cell, std::vector<verdict>& found) {
+    d_position += cell_powers::length;
     d_open.push_back(cell);
-    d_calm = is_calm ? d_calm + 1 : 0;
+    d_calm = is_calm(cell) ? d_calm + 1 : 0;
     if (d_calm == calm_cells) {
         judge(found);
         d_open.clear();

@@ -24,7 +24,8 @@ public:
 
     /// The next cell starts at this sample.
     void restart(std::int64_t position);
-    void take(const cell_powers& cell, std::vector<verdict>& found);
+    /// Takes `count` such cells.
+    void take(const cell_powers& cell, int count, std::vector<verdict>& found);
     std::int64_t position() const { return d_position; }
     /// The samples before this will not be named in a verdict.
     std::int64_t settled() const {
@@ -34,6 +35,8 @@ public:
     int latency() const { return (d_longest + 1) * cell_powers::length; }
 
 private:
+    bool is_calm(const cell_powers& cell) const;
+    void watch(const cell_powers& cell, std::vector<verdict>& found);
     void judge(std::vector<verdict>& found) const;
 
     double d_sps;

@@ -17,6 +17,7 @@ struct cell_powers {
 
     float samples;
     float errors;
+    int alike = 1; // cells in a row that have these powers
 };
 
 } // namespace gr::correntropy::dsp
