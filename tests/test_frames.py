@@ -123,9 +123,13 @@ def test_known_symbols_mend_a_slip():
     for seed in range(12):
         frames, samples = chain("qpsk", frame, 12, 18, seed)
         samples[SPS * (20 + 9 * len(frame) + 300) :] *= 1j
-        rates = error_rates("qpsk", frame, frames, receive("qpsk", frame, samples)[1])
+        packets = receive("qpsk", frame, samples)[1]
+        rates = error_rates("qpsk", frame, frames, packets)
+        assert rates[9] <= 100 / 500  # Up to the next pilots.
         assert not np.delete(rates, 9).any()
-        assert rates[9] <= 164 / 500  # Up to the second run of pilots.
+        strengths = abs(packets[9].bits).reshape(5, -1).mean(axis=1)
+        assert strengths[2] == 0
+        assert np.delete(strengths, 2).min() > 5
 
 
 def test_real_signals():

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "dsp/frames/frame_spotter.h"
 
+#include "dsp/frames/slip_mender.h"
+
 namespace gr::correntropy::dsp {
 namespace {
 
@@ -57,7 +59,7 @@ auto frame_spotter::read(symbol_index start) const -> reading {
     for (int k = 0; k < d_template.size(); ++k) {
         sum += d_template[k] * (values[k] - symbols.centre);
     }
-    const int symmetry = d_layout.set().real ? std::min(symbols.symmetry, 2) : symbols.symmetry;
+    const int symmetry = d_layout.set().symmetry();
     const cfloat rough = phasor(-std::round(cycles_of(sum) * symmetry) / symmetry);
     const cfloat turn = d_layout.set().real ? std::round(rough.real()) : rough;
     return {start, turn, evidence_of(start, turn, d_layout.anchor())};
@@ -132,6 +134,7 @@ found_frame frame_spotter::take(const reading& found, bool due) {
     for (cfloat& value : made.symbols.values) {
         value = (value - centre) * found.turn + centre;
     }
+    mend_slips(d_layout, made.symbols);
     d_position = end;
     d_due = true;
     return made;

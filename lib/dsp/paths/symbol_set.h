@@ -19,6 +19,8 @@ struct symbol_set {
     cfloat centre;            // which is this
 
     float half_dimensions() const { return real ? 0.5F : 1; }
+    /// The turns that leave the points as they are.
+    int symmetry() const { return real ? std::min(symbols.symmetry, 2) : symbols.symmetry; }
     float spacing() const { return symbols.points.spacing(); }
     /// In nats.
     float entropy() const { return std::log(float(symbols.points.points().size())); }
