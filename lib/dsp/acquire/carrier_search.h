@@ -50,7 +50,7 @@ private:
 
     const alphabet<cfloat>& d_symbols;
     float d_widest_offset;
-    std::vector<wiper> d_wipers; // by rising noise
+    std::vector<wiper> d_wipers;     // by rising noise
     std::map<int, fft> d_transforms; // by size
 };
 

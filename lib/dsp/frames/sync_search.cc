@@ -172,7 +172,8 @@ void sync_search::scan_row(int row, double frequency, int beam) {
             const double offset = (band * d_bins + index - (d_bands * d_bins - 1) / 2.0) * d_bin;
             for (int k = 0; k < block; ++k) {
                 match& best = d_best[k * rows + row];
-                if (const float score = power(d_sum[k]); score > std::max(best.score, d_threshold)) {
+                if (const float score = power(d_sum[k]);
+                    score > std::max(best.score, d_threshold)) {
                     const match found{d_time + period() * (k + double(row) / rows),
                                       frequency + offset / period(), score, beam};
                     best = passes_gate(found) ? found : best;

@@ -33,7 +33,7 @@ private:
     buffer<T> d_outputs;
     int d_count = 0;
     int d_next_look = 0;
-    int d_rest = 0; // blocks until outputs are gathered again
+    int d_rest = 0;     // blocks until outputs are gathered again
     int d_refusals = 0; // in a row
     finding d_found = finding::undecided;
     float d_past_misfit = 0; // of the last outputs that failed, and their noise
