@@ -171,9 +171,7 @@ spectral_line carrier_search::blind(view<cfloat> y, view<float> excess_variance,
 
 spectral_line carrier_search::trained(view<cfloat> y, view<cfloat> symbols) {
     buffer<cfloat> wiped(y.size());
-    for (int k = 0; k < y.size(); ++k) {
-        wiped.set(k, y[k] * std::conj(symbols[k]));
-    }
+    array_ops<cfloat>::current().add_conj_product(y, symbols, wiped.all(), y.size());
     return strongest_line(wiped.all(), 1);
 }
 

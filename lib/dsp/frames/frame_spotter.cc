@@ -59,9 +59,8 @@ auto frame_spotter::read(symbol_index start) const -> reading {
     for (int k = 0; k < d_template.size(); ++k) {
         sum += d_template[k] * (values[k] - symbols.centre);
     }
-    const int symmetry = d_layout.set().symmetry();
-    const cfloat rough = phasor(-std::round(cycles_of(sum) * symmetry) / symmetry);
-    const cfloat turn = d_layout.set().real ? std::round(rough.real()) : rough;
+    const symbol_set& set = d_layout.set();
+    const cfloat turn = set.turn(-std::round(cycles_of(sum) * set.symmetry()));
     return {start, turn, evidence_of(start, turn, d_layout.anchor())};
 }
 

@@ -43,8 +43,7 @@ std::vector<int> likeliest_turns(const frame_layout& layout, const symbol_queue&
 void mend_slips(const frame_layout& layout, symbol_queue& symbols) {
     signal turns(layout.set().symmetry());
     for (std::size_t m = 0; m < turns.size(); ++m) {
-        const cfloat turn = phasor(double(m) / double(turns.size()));
-        turns[m] = layout.set().real ? std::round(turn.real()) : turn;
+        turns[m] = layout.set().turn(double(m));
     }
     std::vector<int> known;
     for (int k = 0; k < layout.size(); ++k) {

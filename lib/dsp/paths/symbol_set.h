@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "dsp/frontend/oscillator.h"
 #include "dsp/frontend/signal_format.h"
 #include "dsp/model/alphabet.h"
 
@@ -21,6 +22,11 @@ struct symbol_set {
     float half_dimensions() const { return real ? 0.5F : 1; }
     /// The turns that leave the points as they are.
     int symmetry() const { return real ? std::min(symbols.symmetry, 2) : symbols.symmetry; }
+    /// The turn by so many of those.
+    cfloat turn(double steps) const {
+        const cfloat rough = phasor(steps / symmetry());
+        return real ? std::round(rough.real()) : rough;
+    }
     float spacing() const { return symbols.points.spacing(); }
     /// In nats.
     float entropy() const { return std::log(float(symbols.points.points().size())); }
