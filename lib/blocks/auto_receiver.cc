@@ -12,6 +12,10 @@
 namespace gr::correntropy {
 namespace {
 
+// In items.
+constexpr int input_buffer = 1 << 17;
+constexpr int output_buffer = 1 << 15;
+
 template <class In, class Out>
 class auto_receiver_impl final : public auto_receiver<In, Out>, public resampling_block {
     using outputs = typename auto_receiver<In, Out>::outputs;
@@ -28,6 +32,12 @@ public:
           d_kernel(settings),
           d_slice(std::size_t(std::min(slice_symbols * settings.sample_rate / settings.symbol_rate,
                                        longest_slice))) {
+        // With the usual buffers, waking threads takes a quarter of the time. The scheduler sizes
+        // the input's by the stated rate, and makes no other use of it here.
+        this->set_relative_rate(1, input_buffer / 2);
+        for (int port = 0; port < output_signature()->max_streams(); ++port) {
+            this->set_min_output_buffer(port, output_buffer);
+        }
         message_port_register_out(d_status_port);
         message_port_register_out(packets_port());
         message_port_register_in(pmt::intern("cmd"));

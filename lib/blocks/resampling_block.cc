@@ -5,23 +5,11 @@
 #include "blocks/stream_ends.h"
 
 namespace gr::correntropy {
-namespace {
-
-// In items.
-constexpr int input_buffer = 1 << 17;
-constexpr int output_buffer = 1 << 15;
-
-} // namespace
 
 resampling_block::resampling_block(double sps, int streams, const std::string& length_tag)
     : d_sps(sps), d_streams(streams),
       d_length_key(length_tag.empty() ? pmt::PMT_NIL : pmt::intern(length_tag)) {
-    // With the usual buffers, waking threads takes a quarter of the time. The scheduler sizes the
-    // input's by the stated rate, and makes no other use of it here.
-    set_relative_rate(1, input_buffer / 2);
-    for (int port = 0; port < output_signature()->max_streams(); ++port) {
-        set_min_output_buffer(port, output_buffer);
-    }
+    // The rate stays 1, since a small one would have the scheduler size the input's buffer by it.
     set_tag_propagation_policy(TPP_DONT);
 }
 
